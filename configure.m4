@@ -1,0 +1,13 @@
+dnl The build inside an Open MPI source tree, as ompi/mca/osc/rdma. Outside one, see configure.ac.
+
+dnl The component reaches its peers through the BML's endpoints.
+AC_DEFUN([MCA_ompi_osc_rdma_POST_CONFIG], [
+    AS_IF([test "$1" = "1"], [OMPI_REQUIRE_ENDPOINT_TAG([BML])])
+])
+
+dnl MCA_ompi_osc_rdma_CONFIG([action-if-can-compile], [action-if-cannot-compile])
+AC_DEFUN([MCA_ompi_osc_rdma_CONFIG], [
+    AM_CONDITIONAL([OSC_RDMA_STANDALONE], [false])
+    AC_CONFIG_FILES([ompi/mca/osc/rdma/Makefile])
+    $1
+])
