@@ -1,0 +1,1 @@
+"""The test runner behind scripts/test. A test's name is HOST/SETUP/PROGRAM."""

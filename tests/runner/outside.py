@@ -1,0 +1,61 @@
+"""What the outside suites share: where they are built, and where they run by default."""
+
+import contextlib
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from .hosts import REFERENCE, Host
+from .launch import Launcher
+from .places import CACHE
+from .steps import Command, library_script, locked, output_of
+
+
+def source_of(suite: str) -> Path:
+    return Path(library_script("fetch-source", suite))
+
+
+def build_directory(suite: str, host: Host) -> Path:
+    """Their programs do not depend on the checkout, so all checkouts share them."""
+    return CACHE / "suites" / f"{suite}-{host.name}"
+
+
+def is_default(launcher: Launcher) -> bool:
+    return launcher.build.name == REFERENCE.name and launcher.setup.name == "node"
+
+
+@contextlib.contextmanager
+def _scratch_beside(product: Path) -> Iterator[Path]:
+    """A product is renamed into place, so that one that exists is whole."""
+    scratch = product.with_name(f".{product.name}.partial")
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir()
+    yield scratch
+    (scratch / product.name).rename(product)
+    shutil.rmtree(scratch)
+
+
+def build_library(library: Path, command: Command, headers: dict[str, str]) -> Path:
+    """Writes `headers` beside `library`, and archives the objects that `command` makes."""
+    with locked(library):
+        if not library.exists():
+            for name, text in headers.items():
+                (library.parent / name).parent.mkdir(exist_ok=True)
+                (library.parent / name).write_text(text)
+            with _scratch_beside(library) as scratch:
+                output_of([*command, "-c"], scratch)
+                output_of(["ar", "rcs", library.name, *scratch.glob("*.o")], scratch)
+    return library
+
+
+def build_program(program: Path, command: Command) -> Path:
+    with locked(program):
+        if not program.exists():
+            with _scratch_beside(program) as scratch:
+                output_of([*command, "-lm", "-o", scratch / program.name])
+    return program
+
+
+def said(output: str) -> list[str]:
+    """Returns a job's lines, less a harmless warning that Open MPI's launcher sometimes prints."""
+    return [line for line in output.splitlines() if "Warning: setpgid" not in line]

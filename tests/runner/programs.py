@@ -1,0 +1,66 @@
+"""The C programs of tests/cases and tests/programs, as tests."""
+
+import functools
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from . import compiler, setups
+from .header import Header, assignments
+from .hosts import REFERENCE
+from .launch import DEFAULT_LIMIT, Job, Launcher
+from .model import Attempt, Failure, Test
+from .places import TESTS, TOP
+from .process import SKIP_STATUS, Result
+
+
+def sources() -> list[Path]:
+    return sorted([*TESTS.glob("cases/*.c"), *TESTS.glob("programs/*.c")])
+
+
+def _judge(header: Header, result: Result) -> None:
+    if "expect-abort" not in header or result.status == SKIP_STATUS:
+        result.require_success()
+    elif result.status == 0:
+        raise Failure("it should have aborted")
+    for pattern in header.lines("expect-abort") + header.lines("expect-output"):
+        if not re.search(pattern, result.output, re.MULTILINE):
+            raise Failure(f"the output does not match {pattern}")
+
+
+def _run(launcher: Launcher, source: Path, header: Header, mca: str, attempt: Attempt) -> None:
+    if "ranks" not in header:
+        raise Failure(f"{source.name} does not begin with /* ranks: N */")
+    routes = " ".join(header.words("routes"))
+    job = Job([compiler.program(launcher.build.host, source)], header.number("ranks"),
+              limit=header.number("limit", DEFAULT_LIMIT), mca=assignments(mca),
+              nodes=header.number("nodes"), routes={} if routes == "none" else assignments(routes),
+              evidence=() if routes == "none" else ("checked",))
+    launcher.run(attempt, job, functools.partial(_judge, header))
+
+
+def _on(launcher: Launcher, source: Path, header: Header) -> Iterator[Test]:
+    build, setup = launcher.build, launcher.setup
+    if not header.allows_series(build.host.series) or not any(
+            fnmatchcase(setup.name, pattern) for pattern in header.words("setups") or ["*"]):
+        return
+    default = setups.is_default(build, setup) or (
+        "setups" in header and build.name == REFERENCE.name)
+    runs = header.lines("mca") or [""]
+    for number, mca in enumerate(runs, 1):
+        yield Test(launcher.name(source.stem + (f"@{number}" if len(runs) > 1 else "")),
+                   functools.partial(_run, launcher, source, header, mca),
+                   default=default and "slow" not in header, heavy="slow" in header,
+                   alone="alone" in header, prepare=launcher.prepare)
+
+
+def tests(launchers: list[Launcher]) -> Iterator[Test]:
+    headers = {source: Header(source) for source in sources()}
+    for source, header in headers.items():
+        for pattern in header.words("setups"):
+            if not any(fnmatchcase(name, pattern) for name in setups.SETUPS):
+                raise Failure(f"{source.relative_to(TOP)}: no set-up is called {pattern}")
+    for launcher in launchers:
+        for source, header in headers.items():
+            yield from _on(launcher, source, header)

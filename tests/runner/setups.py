@@ -1,0 +1,67 @@
+"""The set-ups: how each makes one machine use one path, and which routes it must then see."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Optional
+
+from .component import Build
+
+
+@dataclass(frozen=True)
+class Setup:
+    name: str
+    mca: Mapping[str, str] = field(default_factory=dict)
+    nodes: int = 1  # above 1, these are pretend hosts
+    nic: str = ""  # the BTL that offers RDMA and atomics
+    environment: Mapping[str, str] = field(default_factory=dict)
+    slowdown: int = 1  # multiplies time limits
+
+
+def _over(btls: str, **more: str) -> dict[str, str]:
+    return {"pml": "ob1", "btl": btls, **more}
+
+
+def _simulated(profile: str) -> Setup:
+    return Setup(f"sim-{profile}",
+                 _over("self,sm,sim", btl_sim_profile=profile, osc_rdma_paths="rdma"), nic="sim")
+
+
+SETUPS = {setup.name: setup for setup in (
+    Setup("node"),
+    Setup("copy", _over("self,sm", osc_rdma_paths="copy")),
+    Setup("message", _over("self,sm", osc_rdma_paths="message")),
+    Setup("uct", _over("self,uct", btl_uct_memory_domains="posix", osc_rdma_paths="message")),
+    Setup("tcp", _over("self,sm,tcp"), nodes=2),
+    Setup("tcp-links", _over("self,sm,tcp", btl_tcp_links="2"), nodes=2),
+    Setup("ofi-shm", _over("self,sm,ofi", opal_common_ofi_provider_include="shm",
+                           osc_rdma_paths="rdma"), nic="ofi"),
+    Setup("ofi-sockets", _over("self,sm,tcp,ofi", opal_common_ofi_provider_include="sockets"),
+          nodes=2, nic="ofi", environment={"FI_SOCKETS_PE_WAITTIME": "0"}, slowdown=4),
+    *map(_simulated, ("full", "ofi", "uct", "ugni", "minimal")),
+    Setup("sim-hosts", _over("self,sm,tcp,sim", btl_sim_profile="ugni"), nodes=2, nic="sim"),
+)}
+
+# Where every program runs by default: each path on the reference, and a sample elsewhere.
+_DEFAULT_ON_REFERENCE = {"node", "copy", "message", "uct", "tcp", "ofi-shm", "sim-full",
+                         "sim-minimal", "sim-hosts"}
+_DEFAULT_ON_SYSTEM = {"node", "tcp", "sim-ofi"}
+_DEFAULT_SANITIZED = {"node", "tcp", "sim-ugni"}
+
+
+def is_default(build: Build, setup: Setup) -> bool:
+    if build.variant == "asan":
+        return setup.name in _DEFAULT_SANITIZED
+    return setup.name in (_DEFAULT_ON_REFERENCE if build.name == "5.0" else _DEFAULT_ON_SYSTEM)
+
+
+def expected_routes(paths: Optional[str], nic: str, many_hosts: bool) -> dict[str, str]:
+    """Returns what tests/support/route_check.c must see under this value of osc_rdma_paths."""
+    allowed = {path.strip() for path in (paths or "direct,copy,rdma,message").lower().split(",")}
+    if nic and "rdma" in allowed and (many_hosts or not allowed & {"copy", "message"}):
+        near = "direct+rdma" if "direct" in allowed else "rdma"
+        return {"self": near, "mapped": near, "unmapped": "rdma", "remote": "rdma", "btl": nic}
+    unmapped = "message"
+    if "copy" in allowed:
+        unmapped = "copy+mailbox" if "message" in allowed else "copy"
+    return {"self": "direct", "mapped": "direct" if "direct" in allowed else unmapped,
+            "unmapped": unmapped, "remote": "message", "btl": ""}

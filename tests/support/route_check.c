@@ -1,0 +1,164 @@
+/* Preloaded into every rank of every test: aborts unless each new window is served by osc-rdma on
+ * the routes that the set-up means to test. A job that fell back to another would pass otherwise.
+ *
+ * ROUTES_ONE_HOST and ROUTES_MANY_HOSTS say what to expect of a window that lies on one host and
+ * of one that does not, as "self=direct,mapped=direct,unmapped=copy,remote=message,btl=".
+ * "mapped" is the same-node route of an allocated window, "unmapped" that of any other. Values
+ * are shell patterns. What was checked is appended to the file ROUTES_EVIDENCE. */
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <mpi.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+enum { TEXT = 256, HOST_NAME = 72 };
+
+typedef enum { UNMAPPED, MAPPED } memory_t;
+
+typedef struct {
+    bool on_node, remote;
+} peers_t;
+
+static atomic_bool checked_a_window;
+
+/* The program may have asked for errors to be returned, so this must not go through MPI. */
+_Noreturn static void fail(const char *what, const char *got, const char *expected)
+{
+    fprintf(stderr, "route check failed: %s is \"%s\", expected \"%s\"\n", what, got, expected);
+    _exit(EXIT_FAILURE);
+}
+
+static const char *setting(const char *name)
+{
+    const char *value = getenv(name);
+    if (NULL == value) {
+        fail(name, "", "a value");
+    }
+    return value;
+}
+
+static void record(const char *what, const char *detail)
+{
+    int file = open(setting("ROUTES_EVIDENCE"), O_WRONLY | O_APPEND | O_CREAT, 0600);
+    if (file >= 0) {
+        dprintf(file, "%s %s\n", what, detail);
+        close(file);
+    }
+}
+
+/* Appends `label` and the value of `key` in `expected` to `pattern`. */
+static void append_expected(char *pattern, const char *label, const char *expected, const char *key)
+{
+    const char *entry = expected;
+    while (0 != strncmp(entry, key, strlen(key)) || '=' != entry[strlen(key)]) {
+        entry = strchr(entry, ',');
+        if (NULL == entry++) {
+            fail("the expectation", expected, key);
+        }
+    }
+    const char *value = entry + strlen(key) + 1;
+    size_t used = strlen(pattern);
+    snprintf(pattern + used, TEXT - used, "%s%.*s", label, (int) strcspn(value, ","), value);
+}
+
+/* Collective. It runs before the window is created, so that it hides no race that follows. */
+static peers_t find_peers(MPI_Comm comm)
+{
+    peers_t peers = {false, false};
+    int inter = 1, rank, size;
+    if (MPI_COMM_NULL != comm) {
+        PMPI_Comm_test_inter(comm, &inter);
+    }
+    if (inter) {
+        return peers; /* The creation is about to fail. */
+    }
+    PMPI_Comm_rank(comm, &rank);
+    PMPI_Comm_size(comm, &size);
+    char mine[HOST_NAME] = "", all[size][HOST_NAME];
+    gethostname(mine, sizeof mine - 1);
+    PMPI_Allgather(mine, HOST_NAME, MPI_CHAR, all, HOST_NAME, MPI_CHAR, comm);
+    for (int other = 0; other < size; other++) {
+        bool same_host = 0 == strcmp(all[other], mine);
+        peers.on_node |= same_host && other != rank;
+        peers.remote |= !same_host;
+    }
+    return peers;
+}
+
+static void require_info(MPI_Info info, const char *key, const char *pattern, char *value)
+{
+    int found;
+    value[0] = '\0';
+    PMPI_Info_get(info, key, TEXT - 1, value, &found);
+    if (0 != fnmatch(pattern, value, 0)) {
+        fail(key, value, pattern);
+    }
+}
+
+static int check(int status, const MPI_Win *win, memory_t memory, peers_t peers)
+{
+    if (MPI_SUCCESS != status) {
+        return status;
+    }
+    const char *expected = setting(peers.remote ? "ROUTES_MANY_HOSTS" : "ROUTES_ONE_HOST");
+    char routes[TEXT] = "", btl[TEXT] = "", value[TEXT];
+    append_expected(routes, "self:", expected, "self");
+    if (peers.on_node) {
+        append_expected(routes, ",node:", expected, MAPPED == memory ? "mapped" : "unmapped");
+    }
+    if (peers.remote) {
+        append_expected(routes, ",remote:", expected, "remote");
+    }
+    append_expected(btl, "", expected, "btl");
+
+    MPI_Info info;
+    PMPI_Win_get_info(*win, &info);
+    require_info(info, "osc_rdma_btl", btl, value);
+    require_info(info, "osc_rdma_routes", routes, value);
+    PMPI_Info_free(&info);
+    if (!atomic_exchange(&checked_a_window, true)) {
+        record("checked", value);
+    }
+    return status;
+}
+
+EXPORT int MPI_Win_create(void *base, MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm,
+                          MPI_Win *win)
+{
+    peers_t peers = find_peers(comm);
+    return check(PMPI_Win_create(base, size, unit, info, comm, win), win, UNMAPPED, peers);
+}
+
+EXPORT int MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win)
+{
+    peers_t peers = find_peers(comm);
+    return check(PMPI_Win_create_dynamic(info, comm, win), win, UNMAPPED, peers);
+}
+
+EXPORT int MPI_Win_allocate(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void *base,
+                            MPI_Win *win)
+{
+    peers_t peers = find_peers(comm);
+    return check(PMPI_Win_allocate(size, unit, info, comm, base, win), win, MAPPED, peers);
+}
+
+EXPORT int MPI_Win_allocate_shared(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm,
+                                   void *base, MPI_Win *win)
+{
+    peers_t peers = find_peers(comm);
+    return check(PMPI_Win_allocate_shared(size, unit, info, comm, base, win), win, MAPPED, peers);
+}
+
+EXPORT int MPI_Finalize(void)
+{
+    if (!checked_a_window) {
+        record("idle", "(this rank made no window)");
+    }
+    return PMPI_Finalize();
+}
