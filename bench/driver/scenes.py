@@ -1,0 +1,117 @@
+"""What is measured. A scene is one program on one network; a scenario is a group of scenes."""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+from fnmatch import fnmatchcase
+
+SINGLE_OPERATIONS = ("put_8", "get_8", "acc_8", "fetch_add", "compare_swap")
+BURSTS = ("put_burst", "get_burst", "acc_burst")
+MEBIBYTES = ("put_1m", "get_1m", "acc_1m")
+LIMITS = ("limit_round_trip", "limit_send_1m", "limit_memcpy_1m")
+WINDOW_KERNELS = (
+    *SINGLE_OPERATIONS, "fetch_add_contended", *BURSTS, "put_1m", "get_1m", "acc_32k", "acc_1m",
+    "put_strided", "get_strided", "acc_tile", "lock_put", "lock_get", "fence_put", "pscw_put",
+    "window_open_close")
+OPERATIONS = ("put", "get", "acc")
+SWEEP_SIZES = tuple(8 << shift for shift in range(22))
+
+KERNELS_OF_PROGRAM = {
+    "yardstick": WINDOW_KERNELS + LIMITS,
+    "sweep": tuple(f"{operation}_{size}" for operation in OPERATIONS for size in SWEEP_SIZES),
+    "threads": tuple(f"{operation}_{count}t" for operation in OPERATIONS for count in (1, 2, 4)),
+    "apps": ("hash_insert", "hash_lookup", "halo_fence", "halo_pscw", "halo_flush"),
+    "nwchem": ("whole_run",),
+    "idle": ("ping_no_window", "ping_idle_window"),
+    "compute": ("compute", "access_busy_target"),
+}
+
+# A best of seven is what a ratio near 1 needs on a noisy machine. The scenes that only show a
+# shape, or are far from their target, get fewer, which keeps a whole run short.
+FULL_RUNS = 7
+FEW_RUNS = 3
+
+
+class Network(Enum):
+    NODE = "node"
+    TCP = "tcp"  # two pretend hosts
+    OFI = "ofi"  # btl/ofi on its shm provider
+
+
+class Placement(Enum):
+    CORE_EACH = "a core for each rank"
+    ONE_CORE = "both ranks on one core"
+    THREADED = "several cores for the origin"
+
+
+@dataclass(frozen=True)
+class Scene:
+    name: str
+    scenario: str
+    title: str
+    program: str
+    network: Network
+    flavor: str
+    peers: tuple[str, ...]
+    seconds: float  # typical for one launch; only the estimate uses it
+    runs: int = FULL_RUNS
+    placement: Placement = Placement.CORE_EACH
+
+    @property
+    def kernels(self) -> tuple[str, ...]:
+        return KERNELS_OF_PROGRAM[self.program]
+
+    def select_kernels(self, patterns: list[str]) -> tuple[str, ...]:
+        """Those that match, and with them the limits that their targets are stated against."""
+        chosen = [kernel for kernel in self.kernels
+                  if any(fnmatchcase(kernel, pattern) for pattern in patterns)]
+        return tuple(kernel for kernel in self.kernels
+                     if chosen and (kernel in chosen or kernel in LIMITS))
+
+
+_ALLOCATE = Scene("node-allocate", "node-allocate", "One node, allocate", "yardstick",
+                  Network.NODE, "allocate", ("ours", "stock", "sm", "ucx", "mpich"), 2.6)
+_CREATE = Scene("node-create", "node-create", "One node, create", "yardstick",
+                Network.NODE, "create", ("ours", "stock", "ucx", "mpich"), 2.6)
+_DYNAMIC = replace(_CREATE, name="node-dynamic", scenario="node-dynamic",
+                   title="One node, dynamic", flavor="dynamic")
+_TCP = Scene("tcp", "tcp", "Two hosts, TCP, allocate", "yardstick", Network.TCP, "allocate",
+             ("ours", "stock", "pt2pt", "ucx", "mpich-ucx", "mpich-ofi"), 3.4)
+_OFI = Scene("ofi", "ofi", "btl/ofi on its shm provider, create", "yardstick",
+             Network.OFI, "create", ("ours", "stock"), 2.8)
+
+
+def _variant(base: Scene, scenario: str, title: str, program: str, seconds: float) -> Scene:
+    return replace(base, name=f"{scenario}-{base.name.removeprefix('node-')}", scenario=scenario,
+                   title=f"{title}. {base.title}", program=program, seconds=seconds, runs=FEW_RUNS)
+
+
+def _nwchem(where: str, network: Network, peers: tuple[str, ...], seconds: float) -> Scene:
+    return Scene(f"nwchem-{network.value}", "apps", f"NWChem on Open MPI 4.1. {where}", "nwchem",
+                 network, "allocate", ("ours-4.1", *peers), seconds, FEW_RUNS)
+
+
+SCENES = (
+    _ALLOCATE, _CREATE, _DYNAMIC, _TCP, _OFI,
+    *(_variant(base, "sweep", "Size sweep", "sweep", seconds)
+      for base, seconds in ((_ALLOCATE, 1.2), (_CREATE, 1.6), (_TCP, 4.0), (_OFI, 1.7))),
+    *(replace(_variant(base, "threads", "Threads, time for one operation", "threads", 1.4),
+              placement=Placement.THREADED,
+              # osc/pt2pt refuses MPI_THREAD_MULTIPLE.
+              peers=tuple(peer for peer in base.peers if peer != "pt2pt"))
+      for base in (_ALLOCATE, _TCP)),
+    *(_variant(base, "apps", "Hash table and halo exchange", "apps", seconds)
+      for base, seconds in ((_ALLOCATE, 0.6), (_CREATE, 0.6), (_TCP, 1.2))),
+    _nwchem("One node", Network.NODE, ("stock-4.1", "sm-4.1", "ucx-4.1", "pt2pt"), 1.5),
+    # Stock 4.1 cannot make a window over TCP.
+    _nwchem("Two hosts, TCP", Network.TCP, ("ucx-4.1", "pt2pt"), 3.0),
+    *(replace(_variant(base, "idle", "Send and receive beside an idle window", "idle", 0.7),
+              title=f"Send and receive beside an idle window. {where}, create", flavor="create",
+              name=f"idle-{base.network.value}", peers=("ours", "stock"), runs=FULL_RUNS)
+      for base, where in ((_CREATE, "One node"), (_TCP, "Two hosts, TCP"))),
+    *(replace(_variant(base, "oversubscribed", "Two ranks a core", "yardstick", 3.0),
+              peers=("ours", "stock"), placement=Placement.ONE_CORE)
+      for base in (_ALLOCATE, _CREATE, _TCP)),
+    replace(_variant(_TCP, "async", "Asynchronous progress", "compute", 1.3),
+            peers=("ours", "ours-async"), runs=FULL_RUNS),
+)
+SCENARIOS = tuple(dict.fromkeys(scene.scenario for scene in SCENES))
