@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { KEYS = 4000, INSERTS = 40000, EMPTY = 0, TEXT = 256 };
+enum { KEYS = 2000, INSERTS = 10000, EMPTY = 0, TEXT = 256 };
 
 /* A slot is two words of the window. */
 enum { KEY, COUNT, SLOT_WORDS };

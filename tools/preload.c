@@ -81,6 +81,7 @@ static int load_plugin(void)
                 dlerror());
         exit(EXIT_FAILURE);
     }
+    int status = component->osc_version.mca_register_component_params();
     mca_osc_rdma_component = *component;
-    return component->osc_version.mca_register_component_params();
+    return status;
 }

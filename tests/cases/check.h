@@ -25,6 +25,15 @@ static inline void check_equal(long double got, long double expected, const char
     MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
+static inline void *check_allocated(void *memory)
+{
+    if (!memory) {
+        fprintf(stderr, "the test itself is out of memory\n");
+        abort();
+    }
+    return memory;
+}
+
 /* Setting CASE_FLAVOR to allocate, create or dynamic runs that flavor alone. */
 static inline int flavor_wanted(int flavor)
 {
@@ -34,9 +43,11 @@ static inline int flavor_wanted(int flavor)
     return !only || strcmp(only, check_flavor) == 0;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
 #define FOR_EACH_FLAVOR(f)            \
     for (int f = 0; f < FLAVORS; f++) \
         if (flavor_wanted(f))
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline int world_rank(void)
 {

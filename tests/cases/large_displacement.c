@@ -8,9 +8,8 @@ int main(int argc, char **argv)
     const MPI_Aint ints = ((MPI_Aint) 1 << 30) + 1024, bytes = ints * (MPI_Aint) sizeof(int);
     const MPI_Aint spots[] = {1023, ((MPI_Aint) 1 << 29) + 1, ints - 1};
     const int values[] = {1, 2, 3};
-    int me = world_rank(), *mine = malloc((size_t) bytes);
+    int me = world_rank(), *mine = check_allocated(malloc((size_t) bytes));
     MPI_Win win;
-    CHECK(mine != NULL, 1);
     for (int i = 0; i < 3; i++)
         mine[spots[i]] = 10 * me;
     MPI_Win_create(mine, bytes, sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &win);

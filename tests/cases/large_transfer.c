@@ -9,9 +9,8 @@ int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     int me = world_rank();
-    int64_t *data = calloc(N, sizeof *data);
+    int64_t *data = check_allocated(calloc(N, sizeof *data));
     MPI_Win win;
-    CHECK(data != NULL, 1);
     for (int i = N - 1; me == 0 && i >= 0; i -= STEP)
         data[i] = i;
     MPI_Win_create(data, me == 1 ? N * (MPI_Aint) sizeof *data : 0, 1, MPI_INFO_NULL,

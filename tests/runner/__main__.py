@@ -1,8 +1,8 @@
 """Builds the component for each Open MPI, and runs the linters and the tests.
 
 A test's name is HOST/SETUP/PROGRAM, HOST/script/NAME, lint/NAME or install/NAME. A pattern is a
-shell pattern for a name or its first parts; with no slash, for any one part. Slow tests, the outside
-suites and the applications need --full, or a pattern whose last part names them.
+shell pattern for a name or its first parts; with no slash, for any one part. Slow tests, the
+outside suites and the applications need --full, or a pattern whose last part names them.
 
   scripts/test lint
   scripts/test '5.0/tcp/*'
@@ -44,7 +44,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("--list", action="store_true", help="name the tests, and run none")
     add("--build", action="store_true", help="build the component for the tests, and run none")
     add("--coverage", action="store_true", help="measure line coverage of the component's source")
-    add("-j", "--jobs", type=_positive, default=max(2, len(os.sched_getaffinity(0)) // 2),
+    add("-j", "--jobs", type=_positive, default=max(3, len(os.sched_getaffinity(0)) // 2),
         help="tests to run at a time (default: %(default)s)")
     add("-v", "--verbose", action="store_true", help="name each test that passes, with its time")
     add("-x", "--fail-fast", action="store_true", help="start no more tests after a failure")
@@ -101,7 +101,8 @@ def _test(options: argparse.Namespace, run: Run) -> None:
     if options.list:
         return
     with ThreadPoolExecutor(options.jobs) as pool:
-        list(pool.map(lambda test: test.prepare and test.prepare(), tests))
+        for step in [pool.submit(test.prepare) for test in tests if test.prepare]:
+            step.result()
     if options.build:
         return
     if options.coverage:

@@ -16,7 +16,7 @@ RANKS = 2  # as in its own "make check"
 LIMIT = 120  # armci-test sleeps a lot
 
 # ARMCI-MPI avoids derived datatypes when it is built on Open MPI; "direct" makes it use them.
-MODES = {
+MODES: dict[str, dict[str, str]] = {
     "default": {},
     "create": {"ARMCI_USE_WIN_ALLOCATE": "0"},
     "direct": {"ARMCI_STRIDED_METHOD": "DIRECT", "ARMCI_IOV_METHOD": "DIRECT"},

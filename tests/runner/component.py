@@ -15,7 +15,7 @@ from .steps import locked, once, output_of
 SOURCE = WORK / "source"
 
 SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
-VARIANTS = {
+VARIANTS: dict[str, list[str]] = {
     "plain": [],
     "asan": ["--disable-lto", "--enable-assertions", f"CFLAGS=-O1 -g {SANITIZERS}"],
     "gcov": ["--disable-lto", "CFLAGS=-O0 -g --coverage -fprofile-update=atomic"],

@@ -19,7 +19,8 @@ EXCERPT_LINES = 24
 
 def _excerpt(log: Path) -> list[str]:
     """Returns both ends of a log, less its command: the cause is usually at one of them."""
-    lines = [line[:300] for line in log.read_text(errors="replace").splitlines()
+    text = log.read_text(errors="replace").replace("\0", "")
+    lines = [line[:300] for line in text.splitlines()
              if line.strip("- ") and not line.startswith("$ ")]
     half = EXCERPT_LINES // 2
     return lines if len(lines) <= EXCERPT_LINES else [*lines[:half], "...", *lines[-half:]]

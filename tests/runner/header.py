@@ -3,7 +3,7 @@
 In C each is a line "/* KEY: VALUE */"; in a script, "# KEY: VALUE".
 
   ranks: N              required in a program
-  setups: PATTERN...    only on these set-ups (and, on the reference host, on all of them by default)
+  setups: PATTERN...    only on these set-ups (on the reference host, all of them run by default)
   hosts: SERIES...      only on these Open MPI series
   limit: SECONDS
   nodes: N              this many pretend hosts, on the set-ups that have any

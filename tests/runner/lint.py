@@ -51,8 +51,10 @@ def _mypy(attempt: Attempt) -> None:
 
 
 def _clang_tidy(files: list[Path], attempt: Attempt) -> None:
-    # With assertions on, the analyzer learns from them.
-    flags = [*component.compiler_flags(Build(REFERENCE)), "-UNDEBUG", f"-I{TESTS / 'cases'}"]
+    # The analyzer learns from assertions. Open MPI's headers name GCC's _Float16, which clang 14
+    # lacks. Without carets, clang does not count aloud the warnings that it hides.
+    flags = [*component.compiler_flags(Build(REFERENCE)), f"-I{TESTS / 'cases'}", "-UNDEBUG",
+             "-D_Float16=float", "-fno-caret-diagnostics"]
     _lint(attempt, "clang-tidy", ["--quiet", *files, "--", *flags])
 
 

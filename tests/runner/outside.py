@@ -10,6 +10,11 @@ from .launch import Launcher
 from .places import CACHE
 from .steps import Command, library_script, locked, output_of
 
+HOST_NOISE = (
+    "Warning: setpgid",  # from the launcher, now and then
+    "OSC UCX component priority set inside component query failed",  # from 5.0.7, with stock too
+)
+
 
 def source_of(suite: str) -> Path:
     return Path(library_script("fetch-source", suite))
@@ -57,5 +62,6 @@ def build_program(program: Path, command: Command) -> Path:
 
 
 def said(output: str) -> list[str]:
-    """Returns a job's lines, less a harmless warning that Open MPI's launcher sometimes prints."""
-    return [line for line in output.splitlines() if "Warning: setpgid" not in line]
+    """Returns a job's lines, less blank ones and those that Open MPI itself prints."""
+    return [line for line in output.splitlines()
+            if line.strip() and not any(noise in line for noise in HOST_NOISE)]
