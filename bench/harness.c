@@ -124,13 +124,17 @@ double bench_measure(bench_steps_t *steps, void *state, double round_seconds)
 {
     bench_round(steps, state, 1); /* first contact and page faults are not the kernel's cost */
     long count = 1;
-    double seconds[ROUNDS] = {bench_round(steps, state, count)};
-    while (seconds[0] < round_seconds / 2) {
-        count *= 2;
-        seconds[0] = bench_round(steps, state, count);
-    }
-    for (int i = 1; i < ROUNDS; i++) {
-        seconds[i] = bench_round(steps, state, count);
+    double seconds[ROUNDS];
+    /* Two rounds must be long enough. Judged by one that was descheduled, the rest would be so
+     * short as to time little but the barrier. */
+    for (int done = 0; done < ROUNDS;) {
+        seconds[done] = bench_round(steps, state, count);
+        if (seconds[done] < round_seconds / 2 && done < 2) {
+            count *= 2;
+            done = 0;
+        } else {
+            done++;
+        }
     }
     qsort(seconds, ROUNDS, sizeof seconds[0], ascending);
     return seconds[ROUNDS / 2] / (double) count;

@@ -34,7 +34,7 @@ def _prepare_launches(scene: Scene, options: argparse.Namespace,
     for peer in (PEERS[name] for name in scene.peers):
         if _is_chosen(peer, options) and peer.name not in left_out:
             each = Launch(scene, peer, scene.select_kernels(options.kernels), options.cores,
-                          options.limit, dict(options.mca) if peer.is_ours else {})
+                          options.limit or scene.limit, dict(options.mca) if peer.is_ours else {})
             try:
                 launch.command(each)  # so that nothing is built while something is timed
                 launches.append(each)

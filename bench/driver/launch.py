@@ -38,6 +38,7 @@ class Reading:
     times: dict[str, float]  # of those that are OK
     served_by: str = ""
     problem: str = ""
+    hopeless: bool = False  # another timeout would cost too much; a wrong set-up stays wrong
 
 
 def _launcher_flags(launch: Launch) -> list[str]:
@@ -94,7 +95,8 @@ def _has_right_energy(output: str) -> bool:
 
 
 def _nothing(launch: Launch, status: str, problem: str) -> Reading:
-    return Reading(dict.fromkeys(launch.kernels, status), {}, problem=problem)
+    return Reading(dict.fromkeys(launch.kernels, status), {}, problem=problem,
+                   hopeless=status in ("timeout", "unproved"))
 
 
 def interpret(launch: Launch, exit_status: int | None, output: str) -> Reading:
@@ -118,12 +120,16 @@ def interpret(launch: Launch, exit_status: int | None, output: str) -> Reading:
     printed = dict(re.findall(r"^(\w+) (\d+\.\d|wrong)", output, re.M))
     statuses = {kernel: ending if kernel not in printed
                 else "wrong" if printed[kernel] == "wrong" else OK for kernel in launch.kernels}
+    served_by = witnesses[0].summary()
     if problem and set(statuses.values()) == {OK}:
-        return _nothing(launch, ending, f"{problem}, after its last kernel")
+        problem += ", after its last kernel"
+        if launch.peer.is_ours:
+            return _nothing(launch, ending, problem)
+        served_by += f" ({problem})"  # a peer's bad ending does not spare us its times
     bad = [f"{kernel} {status}" for kernel, status in statuses.items() if status != OK]
     times = {kernel: float(printed[kernel]) for kernel in statuses if statuses[kernel] == OK}
     problem = ", ".join(filter(None, [*bad[:1], problem]))
-    return Reading(statuses, times, witnesses[0].summary(), problem)
+    return Reading(statuses, times, served_by, problem, hopeless=exit_status is None)
 
 
 def _stock_uses_ofi(launch: Launch, log: Path) -> bool:

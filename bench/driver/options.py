@@ -83,8 +83,8 @@ def _parser() -> argparse.ArgumentParser:
         help="an MCA parameter for ours; it counts as another build")
     add("--cores", type=_cores, default=machine.distinct_cores(), metavar="LIST",
         help="rank 0's CPU, rank 1's, then more for threads (default: the first cores)")
-    add("--limit", type=_positive, default=60, metavar="SECONDS",
-        help="for one launch (default: 60)")
+    add("--limit", type=_positive, metavar="SECONDS",
+        help="for one launch (default: 12 times the scene's usual, and at least 20)")
     return parser
 
 

@@ -72,8 +72,7 @@ class Race:
             return 0
         self.ours_failed |= each.peer.is_ours
         print(f"  {each.peer.name}: {reading.problem}; see {log}", file=sys.stderr, flush=True)
-        # Another timeout would cost too much, and a wrong set-up stays wrong.
-        return _MOST_FAILURES if {"timeout", "unproved"} & set(reading.statuses.values()) else 1
+        return _MOST_FAILURES if reading.hopeless else 1
 
     def _record(self, each: Launch, run: int, reading: Reading) -> None:
         build = ""

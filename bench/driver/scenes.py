@@ -52,13 +52,18 @@ class Scene:
     network: Network
     flavor: str
     peers: tuple[str, ...]
-    seconds: float  # typical for one launch; only the estimate uses it
+    seconds: float  # typical for one launch; for the estimate and the time limit
     runs: int = FULL_RUNS
     placement: Placement = Placement.CORE_EACH
 
     @property
     def kernels(self) -> tuple[str, ...]:
         return KERNELS_OF_PROGRAM[self.program]
+
+    @property
+    def limit(self) -> float:
+        """Seconds after which a launch counts as hung."""
+        return max(20, 12 * self.seconds)
 
     def select_kernels(self, patterns: list[str]) -> tuple[str, ...]:
         """Those that match, and with them the limits that their targets are stated against."""
@@ -94,7 +99,7 @@ SCENES = (
     _ALLOCATE, _CREATE, _DYNAMIC, _TCP, _OFI,
     *(_variant(base, "sweep", "Size sweep", "sweep", seconds)
       for base, seconds in ((_ALLOCATE, 1.2), (_CREATE, 1.6), (_TCP, 4.0), (_OFI, 1.7))),
-    *(replace(_variant(base, "threads", "Threads, time for one operation", "threads", 1.4),
+    *(replace(_variant(base, "threads", "Threads, time for one operation", "threads", 1.2),
               placement=Placement.THREADED,
               # osc/pt2pt refuses MPI_THREAD_MULTIPLE.
               peers=tuple(peer for peer in base.peers if peer != "pt2pt"))
@@ -103,7 +108,7 @@ SCENES = (
       for base, seconds in ((_ALLOCATE, 0.6), (_CREATE, 0.6), (_TCP, 1.2))),
     _nwchem("One node", Network.NODE, ("stock-4.1", "sm-4.1", "ucx-4.1", "pt2pt"), 1.5),
     # Stock 4.1 cannot make a window over TCP.
-    _nwchem("Two hosts, TCP", Network.TCP, ("ucx-4.1", "pt2pt"), 3.0),
+    _nwchem("Two hosts, TCP", Network.TCP, ("ucx-4.1", "pt2pt"), 10.0),
     *(replace(_variant(base, "idle", "Send and receive beside an idle window", "idle", 0.7),
               title=f"Send and receive beside an idle window. {where}, create", flavor="create",
               name=f"idle-{base.network.value}", peers=("ours", "stock"), runs=FULL_RUNS)
