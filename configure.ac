@@ -18,7 +18,11 @@ OSC_RDMA_CHECK_STOCK
 
 AM_CONDITIONAL([OSC_RDMA_STANDALONE], [true])
 AM_CONDITIONAL([MCA_BUILD_ompi_osc_rdma_DSO], [true])
+AC_SUBST([CONFIGURE_DEPENDENCIES], ['$(srcdir)/VERSION'])
 AC_CONFIG_FILES([Makefile])
+
+dnl Empties DEFS: Autoconf's PACKAGE_ and HAVE_ macros would clash with those of ompi_config.h.
+: > confdefs.h
 AC_OUTPUT
 
 AC_MSG_NOTICE([osc-rdma $PACKAGE_VERSION will be built for Open MPI $OMPI_VERSION in $OMPI_BINDIR])
