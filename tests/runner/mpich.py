@@ -13,6 +13,8 @@ from .model import Attempt, Failure, Test
 from .process import Result
 from .steps import once
 
+WINDOWLESS = {"allocmem"}
+
 _CONFIGURATION = "".join(f"#define {macro}\n" for macro in (
     "HAVE_STDARG_H", "HAVE_STDLIB_H", "HAVE_STRING_H", "HAVE_UNISTD_H", "HAVE_MPI_WIN_CREATE",
     "USE_STRICT_MPI", "THREAD_PACKAGE_NAME THREAD_PACKAGE_NONE"))
@@ -90,7 +92,8 @@ def _run(launcher: Launcher, words: list[str], attempt: Attempt) -> None:
     name, ranks, *arguments = words
     # MPITEST_MAXBUFFER bounds each dtpools buffer, which is otherwise 1 GiB.
     job = Job([_program(launcher.build.host, name), *arguments], int(ranks),
-              environment={"MPITEST_MAXBUFFER": str(16 << 20)})
+              environment={"MPITEST_MAXBUFFER": str(16 << 20)},
+              evidence=("idle",) if name in WINDOWLESS else ("checked",))
     launcher.run(attempt, job, _judge)
 
 
