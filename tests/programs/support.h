@@ -32,6 +32,16 @@ static inline int world_size(void)
     return size;
 }
 
+static inline int rank_before_init(void)
+{
+    const char *rank = getenv("OMPI_COMM_WORLD_RANK");
+    if (NULL == rank) {
+        fprintf(stderr, "this test needs Open MPI's mpirun\n");
+        abort();
+    }
+    return (int) strtol(rank, NULL, 10);
+}
+
 static inline void init_threads(void)
 {
     int provided;
