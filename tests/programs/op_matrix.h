@@ -117,7 +117,7 @@ static inline void compare(matrix_t *m, char *got, const char *due, const char *
     static const char *const calls[]
         = {"accumulate", "get_accumulate", "fetch_and_op", "compare_and_swap"};
     const int extent = m->element->extent;
-    CHECK(memcmp(got, due, (size_t) m->trials[0].offset), 0);
+    CHECK(0 == memcmp(got, due, (size_t) m->trials[0].offset), true);
     for (int i = 0; i < m->trial_count; i++) {
         const trial_t *trial = &m->trials[i];
         const int end = i + 1 < m->trial_count ? trial[1].offset : m->used + MAX_ELEMENT_BYTES;

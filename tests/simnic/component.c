@@ -18,7 +18,7 @@ void sim_violation(const char *format, ...)
     vsnprintf(what, sizeof what, format, arguments);
     va_end(arguments);
     fprintf(stderr, "simulated NIC, rank %u (btl_sim_profile=%s btl_sim_seed=%llu): %s\n",
-            (unsigned) OPAL_PROC_MY_NAME.vpid, sim_config.profile, sim_config.seed, what);
+            (unsigned) OPAL_PROC_MY_NAME.vpid, sim_config.profile_name, sim_config.seed, what);
     abort();
 }
 

@@ -10,7 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +31,7 @@ typedef struct {
 } registration_t;
 
 struct sim_table {
-    pthread_mutex_t lock;
+    bool locked;
     registration_t slots[SLOTS];
 };
 
@@ -46,6 +46,19 @@ static struct {
 
 static const char *const kind_names[]
     = {"put", "get", "atomic", "fetching atomic", "compare-and-swap"};
+
+/* Held for a system call or two, which is less than sleeping on a mutex would cost. */
+static void lock(sim_table_t *table)
+{
+    while (__atomic_exchange_n(&table->locked, true, __ATOMIC_ACQUIRE)) {
+        sched_yield();
+    }
+}
+
+static void unlock(sim_table_t *table)
+{
+    __atomic_store_n(&table->locked, false, __ATOMIC_RELEASE);
+}
 
 static sim_table_t *map_table(int fd)
 {
@@ -67,22 +80,16 @@ void sim_memory_open(void)
     own.first_free = NO_SLOT;
     own.device_backing = (sim_device_backing_fn *) dlsym(RTLD_DEFAULT, SIM_DEVICE_BACKING_SYMBOL);
 
-    pthread_mutexattr_t shared;
-    pthread_mutexattr_init(&shared);
-    pthread_mutexattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
-    pthread_mutex_init(&own.table->lock, &shared);
-    pthread_mutexattr_destroy(&shared);
-
     /* Under Yama, sibling ranks need this to copy. Without Yama it fails, harmlessly. */
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0);
 }
 
 void sim_memory_adopt(sim_endpoint_t *endpoint)
 {
-    pthread_mutex_lock(&own.table->lock);
+    lock(own.table);
     endpoint->next = own.endpoints;
     own.endpoints = endpoint;
-    pthread_mutex_unlock(&own.table->lock);
+    unlock(own.table);
 }
 
 void sim_memory_close(void)
@@ -177,13 +184,13 @@ mca_btl_base_registration_handle_t *sim_register(mca_btl_base_module_t *btl,
     sim_handle_t head = {.rank = OPAL_PROC_MY_NAME.vpid, .pid = own.pid, .table_fd = own.fd};
     unsigned char *handle = malloc((size_t) sim_config.traits.handle_size);
 
-    pthread_mutex_lock(&own.table->lock);
+    lock(own.table);
     head.slot = NULL == handle || 0 == size || failure_is_due() ? NO_SLOT : take_slot();
     if (NO_SLOT != head.slot) {
         head.key = entry.key = ++own.last_key;
         own.table->slots[head.slot] = entry;
     }
-    pthread_mutex_unlock(&own.table->lock);
+    unlock(own.table);
 
     if (NO_SLOT == head.slot) {
         SIM_COUNT(failed_registrations, 1);
@@ -203,14 +210,14 @@ int sim_deregister(mca_btl_base_module_t *btl, mca_btl_base_registration_handle_
 {
     (void) btl;
     const sim_handle_t head = sim_handle_read(handle);
-    pthread_mutex_lock(&own.table->lock);
+    lock(own.table);
     registration_t *slot = &own.table->slots[head.slot];
     if (head.pid != own.pid || slot->key != head.key) {
         sim_violation("deregistering a handle that is NULL, stale or another process's");
     }
     *slot = (registration_t){.next_free = own.first_free};
     own.first_free = head.slot;
-    pthread_mutex_unlock(&own.table->lock);
+    unlock(own.table);
 
     SIM_COUNT(live_handles, -1);
     explicit_bzero(handle, (size_t) sim_config.traits.handle_size);
@@ -288,13 +295,13 @@ static char *remote_begin(const sim_operation_t *operation)
     } else if (SIM_GET == operation->kind) {
         access = MCA_BTL_REG_FLAG_REMOTE_READ;
     }
-    pthread_mutex_lock(&table->lock);
+    lock(table);
     return resolve(operation, table, true, access);
 }
 
 static void remote_end(const sim_operation_t *operation)
 {
-    pthread_mutex_unlock(&operation->endpoint->table->lock);
+    unlock(operation->endpoint->table);
 }
 
 static void copy(const sim_operation_t *operation, bool write, struct iovec local, char *address)

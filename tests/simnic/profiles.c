@@ -114,10 +114,12 @@ void sim_traits_register(const mca_base_component_t *component)
     }
 }
 
-static const sim_traits_t *profile_named(const char *name)
+static const sim_traits_t *choose_profile(const char *name)
 {
+    sim_config.profile_name = name;
     for (int i = 0; i < PROFILE_COUNT; i++) {
         if (0 == strcmp(profiles[i].name, name)) {
+            sim_config.profile_name = profiles[i].name;
             return &profiles[i].traits;
         }
     }
@@ -127,7 +129,7 @@ static const sim_traits_t *profile_named(const char *name)
 void sim_traits_resolve(void)
 {
     sim_traits_t *chosen = &sim_config.traits;
-    *chosen = *profile_named(sim_config.profile);
+    *chosen = *choose_profile(sim_config.profile);
     for (int i = 0; i < TRAIT_COUNT; i++) {
         if (FROM_PROFILE != overrides[i]) {
             memcpy((char *) chosen + traits[i].offset, &overrides[i], sizeof(int));

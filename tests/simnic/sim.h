@@ -23,6 +23,7 @@ typedef struct {
 
 typedef struct {
     char *profile;
+    const char *profile_name; /* outlives the parameter, which is freed before finalize */
     unsigned long long seed;
     int latency_us;
     bool strict, accelerator;
