@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "layout/pack.h"
+
+/* From this length a block is worth a call of its own. */
+enum { LONG_BLOCK = 256 };
+
+OSC_RDMA_INLINE void copy_blocks_of(size_t length, char *to, ptrdiff_t to_stride, const char *from,
+                                    ptrdiff_t from_stride, size_t count)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        memcpy(to + (ptrdiff_t) i * to_stride, from + (ptrdiff_t) i * from_stride, length);
+    }
+}
+
+/* A constant length turns each memcpy into a load and a store. */
+OSC_RDMA_INLINE void copy_blocks(size_t length, char *to, ptrdiff_t to_stride, const char *from,
+                                 ptrdiff_t from_stride, size_t count)
+{
+    if (1 == count) {
+        osc_rdma_move(to, from, length);
+        return;
+    }
+    switch (length) {
+    case 1:
+        copy_blocks_of(1, to, to_stride, from, from_stride, count);
+        break;
+    case 2:
+        copy_blocks_of(2, to, to_stride, from, from_stride, count);
+        break;
+    case 4:
+        copy_blocks_of(4, to, to_stride, from, from_stride, count);
+        break;
+    case 8:
+        copy_blocks_of(8, to, to_stride, from, from_stride, count);
+        break;
+    case 16:
+        copy_blocks_of(16, to, to_stride, from, from_stride, count);
+        break;
+    case 32:
+        copy_blocks_of(32, to, to_stride, from, from_stride, count);
+        break;
+    default:
+        copy_blocks_of(length, to, to_stride, from, from_stride, count);
+    }
+}
+
+void osc_rdma_gather_run(void *packed, const osc_rdma_run_t *from)
+{
+    copy_blocks(from->length, packed, (ptrdiff_t) from->length, (const char *) from->address,
+                from->stride, from->count);
+}
+
+void osc_rdma_scatter_run(const osc_rdma_run_t *to, const void *packed)
+{
+    copy_blocks(to->length, (char *) to->address, to->stride, packed, (ptrdiff_t) to->length,
+                to->count);
+}
+
+void osc_rdma_pack(void *packed, osc_rdma_cursor_t *from, size_t bytes)
+{
+    for (size_t done = 0; done < bytes;) {
+        const osc_rdma_run_t run = osc_rdma_cursor_take(from, bytes - done);
+        osc_rdma_gather_run((char *) packed + done, &run);
+        done += run.length * run.count;
+    }
+}
+
+void osc_rdma_unpack(osc_rdma_cursor_t *to, const void *packed, size_t bytes)
+{
+    for (size_t done = 0; done < bytes;) {
+        const osc_rdma_run_t run = osc_rdma_cursor_take(to, bytes - done);
+        osc_rdma_scatter_run(&run, (const char *) packed + done);
+        done += run.length * run.count;
+    }
+}
+
+const char *osc_rdma_next_piece(osc_rdma_cursor_t *from, size_t *bytes, size_t unit,
+                                osc_rdma_scratch_t *scratch)
+{
+    const char *in_place = (const char *) from->address;
+    if (from->left >= *bytes) {
+        osc_rdma_cursor_advance(from, *bytes);
+        return in_place;
+    }
+    if (from->left >= LONG_BLOCK) {
+        *bytes = from->left - from->left % unit;
+        osc_rdma_cursor_advance(from, *bytes);
+        return in_place;
+    }
+    *bytes = osc_rdma_min(*bytes, sizeof scratch->bytes - sizeof scratch->bytes % unit);
+    osc_rdma_pack(scratch->bytes, from, *bytes);
+    return scratch->bytes;
+}
+
+static bool runs_match(const osc_rdma_cursor_t *a, const osc_rdma_cursor_t *b)
+{
+    return a->left == a->length && b->left == b->length && a->length == b->length;
+}
+
+void osc_rdma_copy(osc_rdma_cursor_t *to, osc_rdma_cursor_t *from, size_t bytes)
+{
+    osc_rdma_scratch_t scratch;
+    while (0 != bytes) {
+        size_t piece = bytes;
+        if (to->left > from->left && to->left >= osc_rdma_min(bytes, LONG_BLOCK)) {
+            piece = osc_rdma_min(to->left, bytes);
+            osc_rdma_pack((void *) to->address, from, piece);
+            osc_rdma_cursor_advance(to, piece);
+        } else if (runs_match(to, from)) {
+            piece = osc_rdma_min(bytes, (osc_rdma_min(to->blocks, from->blocks) + 1) * to->length);
+            const osc_rdma_run_t target = osc_rdma_cursor_take(to, piece);
+            const osc_rdma_run_t source = osc_rdma_cursor_take(from, piece);
+            copy_blocks(target.length, (char *) target.address, target.stride,
+                        (const char *) source.address, source.stride, target.count);
+            piece = target.length * target.count;
+        } else {
+            const char *packed = osc_rdma_next_piece(from, &piece, 1, &scratch);
+            osc_rdma_unpack(to, packed, piece);
+        }
+        bytes -= piece;
+    }
+}

@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "layout/reduce.h"
+
+enum {
+    KERNEL_BYTES = 1 << 30, /* the host's kernels count in int */
+    STAGE_BYTES = 2048,
+    SHORT_BLOCK = 64, /* below this, a kernel call for each block costs more than packing */
+};
+
+static void run_kernel(osc_rdma_reduction_t reduction, void *target, const void *operand,
+                       size_t elements)
+{
+    const ompi_op_base_op_fns_t *kernels = &osc_rdma_host_ops[reduction.op]->o_func.intrinsic;
+    const int kernel = reduction.element->kernel;
+    ompi_datatype_t *type = reduction.element->type;
+    int count = (int) elements;
+    kernels->fns[kernel]((void *) operand, target, &count, &type, kernels->modules[kernel]);
+}
+
+/* The host's vector kernels saturate 8- and 16-bit sums, where its scalar ones wrap as C does. */
+static void add_small_integers(size_t size, char *target, const char *operand, size_t bytes)
+{
+    typedef uint8_t bytes_t __attribute__((vector_size(16)));
+    typedef uint16_t shorts_t __attribute__((vector_size(16)));
+    size_t at = 0;
+    if (1 == size) {
+        for (; at + sizeof(bytes_t) <= bytes; at += sizeof(bytes_t)) {
+            OSC_RDMA_ADD_AS(bytes_t, target + at, operand + at);
+        }
+        for (; at < bytes; at++) {
+            OSC_RDMA_ADD_AS(uint8_t, target + at, operand + at);
+        }
+        return;
+    }
+    for (; at + sizeof(shorts_t) <= bytes; at += sizeof(shorts_t)) {
+        OSC_RDMA_ADD_AS(shorts_t, target + at, operand + at);
+    }
+    for (; at < bytes; at += sizeof(uint16_t)) {
+        OSC_RDMA_ADD_AS(uint16_t, target + at, operand + at);
+    }
+}
+
+static void lay_out(const osc_rdma_element_t *element, osc_rdma_cursor_t *cursor, char *array,
+                    size_t count)
+{
+    const osc_rdma_buffer_t buffer = osc_rdma_buffer((uintptr_t) array, count, element->type);
+    osc_rdma_cursor_over(cursor, &buffer, 0, count * element->size);
+}
+
+/* The kernels take aligned C arrays, with the padding of pairs in place. */
+static OSC_RDMA_OUT_OF_LINE void reduce_staged(osc_rdma_reduction_t reduction, char *target,
+                                               const char *operand, size_t bytes)
+{
+    const osc_rdma_element_t *element = reduction.element;
+    _Alignas(OSC_RDMA_CACHE_LINE) char targets[STAGE_BYTES];
+    _Alignas(OSC_RDMA_CACHE_LINE) char operands[STAGE_BYTES];
+    osc_rdma_cursor_t cursor;
+
+    for (size_t done = 0; done < bytes;) {
+        const size_t count
+            = osc_rdma_min((bytes - done) / element->size, STAGE_BYTES / element->extent);
+        const size_t piece = count * element->size;
+        lay_out(element, &cursor, operands, count);
+        osc_rdma_unpack(&cursor, operand + done, piece);
+        lay_out(element, &cursor, targets, count);
+        osc_rdma_unpack(&cursor, target + done, piece);
+        run_kernel(reduction, targets, operands, count);
+        lay_out(element, &cursor, targets, count);
+        osc_rdma_pack(target + done, &cursor, piece);
+        done += piece;
+    }
+}
+
+/* Whether the host's kernel can work on memory at these addresses, or-ed together, as it is. */
+static bool kernel_suits(osc_rdma_reduction_t reduction, uint64_t addresses)
+{
+    const osc_rdma_element_t *element = reduction.element;
+    return NULL != osc_rdma_host_ops[reduction.op] && element->size == element->extent
+           && 0 == (addresses & (element->alignment - 1U))
+           && (OSC_RDMA_OP_SUM != reduction.op || element->size > 2
+               || OSC_RDMA_OTHER == element->number);
+}
+
+void osc_rdma_reduce_array(osc_rdma_reduction_t reduction, void *target, const void *operand,
+                           size_t bytes)
+{
+    const osc_rdma_element_t *element = reduction.element;
+    if (kernel_suits(reduction, (uintptr_t) target | (uintptr_t) operand)) {
+        for (size_t done = 0; done < bytes; done += KERNEL_BYTES) {
+            run_kernel(reduction, (char *) target + done, (const char *) operand + done,
+                       osc_rdma_min(bytes - done, KERNEL_BYTES) >> __builtin_ctz(element->size));
+        }
+    } else if (OSC_RDMA_OP_REPLACE == reduction.op) {
+        osc_rdma_move(target, operand, bytes);
+    } else if (OSC_RDMA_OP_COMPARE_SWAP == reduction.op) {
+        if (0 == memcmp(target, (const char *) operand + bytes, bytes)) {
+            osc_rdma_move(target, operand, bytes);
+        }
+    } else if (OSC_RDMA_OP_SUM == reduction.op && element->size <= 2
+               && OSC_RDMA_OTHER != element->number) {
+        add_small_integers(element->size, target, operand, bytes);
+    } else if (OSC_RDMA_OP_NO_OP != reduction.op) {
+        reduce_staged(reduction, target, operand, bytes);
+    }
+}
+
+static void reduce_short_blocks(osc_rdma_reduction_t reduction, const osc_rdma_run_t *run,
+                                const char *operand)
+{
+    _Alignas(OSC_RDMA_CACHE_LINE) char packed[STAGE_BYTES];
+    osc_rdma_run_t part = *run;
+    for (size_t done = 0; done < run->count; done += part.count) {
+        part.address = run->address + done * (uint64_t) run->stride;
+        part.count = osc_rdma_min(run->count - done, sizeof packed / run->length);
+        osc_rdma_gather_run(packed, &part);
+        osc_rdma_reduce_array(reduction, packed, operand + done * run->length,
+                              part.count * run->length);
+        osc_rdma_scatter_run(&part, packed);
+    }
+}
+
+static void reduce_run(osc_rdma_reduction_t reduction, const osc_rdma_run_t *run,
+                       const char *operand)
+{
+    if (run->count > 4 && run->length < SHORT_BLOCK) {
+        reduce_short_blocks(reduction, run, operand);
+        return;
+    }
+    char *block = (char *) run->address;
+    if (run->count > 1 && run->length <= KERNEL_BYTES
+        && kernel_suits(reduction, run->address | (uint64_t) run->stride | (uintptr_t) operand)) {
+        const size_t elements = run->length >> __builtin_ctz(reduction.element->size);
+        for (size_t i = 0; i < run->count; i++) {
+            run_kernel(reduction, block + (ptrdiff_t) i * run->stride, operand + i * run->length,
+                       elements);
+        }
+        return;
+    }
+    for (size_t i = 0; i < run->count; i++) {
+        osc_rdma_reduce_packed(reduction, block + (ptrdiff_t) i * run->stride,
+                               operand + i * run->length, run->length);
+    }
+}
+
+/* The two halves of a pair may lie in different blocks. */
+static OSC_RDMA_OUT_OF_LINE void reduce_pairs(osc_rdma_reduction_t reduction,
+                                              osc_rdma_cursor_t *target, const char *operand,
+                                              size_t bytes)
+{
+    _Alignas(OSC_RDMA_CACHE_LINE) char packed[STAGE_BYTES];
+    const size_t most = sizeof packed - sizeof packed % reduction.element->size;
+    for (size_t done = 0; done < bytes; done += most) {
+        const size_t piece = osc_rdma_min(bytes - done, most);
+        osc_rdma_cursor_t reader = *target;
+        osc_rdma_pack(packed, &reader, piece);
+        osc_rdma_reduce_array(reduction, packed, operand + done, piece);
+        osc_rdma_unpack(target, packed, piece);
+    }
+}
+
+void osc_rdma_reduce_into(osc_rdma_reduction_t reduction, osc_rdma_cursor_t *target,
+                          const void *operand, size_t bytes)
+{
+    if (OSC_RDMA_OP_NO_OP == reduction.op) {
+        osc_rdma_cursor_skip(target, bytes);
+    } else if (OSC_RDMA_OP_REPLACE == reduction.op) {
+        osc_rdma_unpack(target, operand, bytes);
+    } else if (OSC_RDMA_PAIR == reduction.element->number) {
+        reduce_pairs(reduction, target, operand, bytes);
+    } else {
+        for (size_t done = 0; done < bytes;) {
+            const osc_rdma_run_t run = osc_rdma_cursor_take(target, bytes - done);
+            reduce_run(reduction, &run, (const char *) operand + done);
+            done += run.length * run.count;
+        }
+    }
+}
+
+void osc_rdma_reduce(osc_rdma_reduction_t reduction, osc_rdma_cursor_t *target,
+                     osc_rdma_cursor_t *origin, size_t bytes)
+{
+    if (OSC_RDMA_OP_NO_OP == reduction.op) {
+        osc_rdma_cursor_skip(target, bytes);
+        return;
+    }
+    if (OSC_RDMA_OP_REPLACE == reduction.op) {
+        osc_rdma_copy(target, origin, bytes);
+        return;
+    }
+    osc_rdma_scratch_t scratch;
+    while (0 != bytes) {
+        size_t piece = bytes;
+        const char *operand
+            = osc_rdma_next_piece(origin, &piece, reduction.element->size, &scratch);
+        osc_rdma_reduce_into(reduction, target, operand, piece);
+        bytes -= piece;
+    }
+}

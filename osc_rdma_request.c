@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The requests of MPI_Rput, MPI_Rget, MPI_Raccumulate and MPI_Rget_accumulate. */
+#include "ompi/request/request.h"
+#include "opal/class/opal_free_list.h"
+#include "osc_rdma_access.h"
+
+typedef struct {
+    ompi_request_t super;
+    osc_rdma_completion_t completion;
+    bool abandoned;
+} osc_rdma_request_t;
+
+static opal_free_list_t requests;
+
+static void recycle(osc_rdma_request_t *request)
+{
+    OMPI_REQUEST_FINI(&request->super);
+    opal_free_list_return(&requests, &request->super.super);
+}
+
+static int free_request(ompi_request_t **handle)
+{
+    if (!REQUEST_COMPLETE(*handle)) {
+        return MPI_ERR_REQUEST;
+    }
+    recycle((osc_rdma_request_t *) *handle);
+    *handle = MPI_REQUEST_NULL;
+    return OMPI_SUCCESS;
+}
+
+static int cancel_request(OSC_RDMA_UNUSED ompi_request_t *request, OSC_RDMA_UNUSED int complete)
+{
+    return MPI_ERR_REQUEST;
+}
+
+static void on_done(osc_rdma_completion_t *completion)
+{
+    osc_rdma_request_t *request = OSC_RDMA_CONTAINER(completion, osc_rdma_request_t, completion);
+    if (request->abandoned) {
+        recycle(request);
+    } else {
+        (void) ompi_request_complete(&request->super, true);
+    }
+}
+
+static void construct(osc_rdma_request_t *request)
+{
+    request->super.req_type = OMPI_REQUEST_WIN;
+    request->super.req_free = free_request;
+    request->super.req_cancel = cancel_request;
+}
+
+static OBJ_CLASS_INSTANCE(osc_rdma_request_t, ompi_request_t, construct, NULL);
+
+osc_rdma_completion_t *osc_rdma_request_new(ompi_win_t *win)
+{
+    osc_rdma_request_t *request = (osc_rdma_request_t *) opal_free_list_get(&requests);
+    if (NULL == request) {
+        return NULL;
+    }
+    OMPI_REQUEST_INIT(&request->super, false);
+    request->super.req_state = OMPI_REQUEST_ACTIVE;
+    request->super.req_status
+        = (ompi_status_public_t){.MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MPI_ANY_TAG};
+    request->super.req_mpi_object.win = win;
+    request->completion = (osc_rdma_completion_t){.pending = 1, .done = on_done};
+    request->abandoned = false;
+    return &request->completion;
+}
+
+void osc_rdma_request_hand_out(osc_rdma_completion_t *completion, ompi_request_t **request)
+{
+    *request = &OSC_RDMA_CONTAINER(completion, osc_rdma_request_t, completion)->super;
+    osc_rdma_completion_release(completion);
+}
+
+void osc_rdma_request_abandon(osc_rdma_completion_t *completion)
+{
+    OSC_RDMA_CONTAINER(completion, osc_rdma_request_t, completion)->abandoned = true;
+    osc_rdma_completion_release(completion);
+}
+
+void osc_rdma_requests_init(void)
+{
+    enum { UNLIMITED = -1, GROWTH = 64 };
+    OBJ_CONSTRUCT(&requests, opal_free_list_t);
+    (void) opal_free_list_init(&requests, sizeof(osc_rdma_request_t), OSC_RDMA_CACHE_LINE,
+                               OBJ_CLASS(osc_rdma_request_t), 0, 0, 0, UNLIMITED, GROWTH, NULL, 0,
+                               NULL, NULL, NULL);
+}
+
+void osc_rdma_requests_finalize(void)
+{
+    OBJ_DESTRUCT(&requests);
+}

@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "path/message/apply.h"
+
+#include "path/control.h"
+#include "path/dynamic.h"
+#include "path/memory.h"
+#include "path/update.h"
+
+typedef struct {
+    osc_rdma_record_t record;
+    osc_rdma_run_t run;
+    osc_rdma_reduction_t reduction;
+    size_t bytes;
+    const char *operand;
+    const char *after;
+} operation_t;
+
+OSC_RDMA_INLINE bool decode_reduction(operation_t *operation)
+{
+    const osc_rdma_record_t *record = &operation->record;
+    if (record->element >= OSC_RDMA_ELEMENTS) {
+        return false;
+    }
+    const osc_rdma_element_t *element = &osc_rdma_elements[record->element];
+    operation->reduction = (osc_rdma_reduction_t){element, record->op};
+    if (!osc_rdma_element_allows(element, record->op)) {
+        return false;
+    }
+    return operation->bytes == element->size
+               ? record->length == element->size
+               : OSC_RDMA_OP_COMPARE_SWAP != record->op && OSC_RDMA_PAIR != element->number
+                     && 0 == record->length % element->size;
+}
+
+/* `next` is past the record's first header. */
+OSC_RDMA_INLINE bool decode(operation_t *operation, const char *next, const char *end)
+{
+    const osc_rdma_record_t *record = &operation->record;
+    operation->run
+        = (osc_rdma_run_t){.address = record->address, .length = record->length, .count = 1};
+    operation->bytes = record->length;
+    if (record->strided) {
+        osc_rdma_record_stride_t stride;
+        if ((size_t) (end - next) < sizeof stride) {
+            return false;
+        }
+        memcpy(&stride, next, sizeof stride);
+        next += sizeof stride;
+        if (stride.count > INT32_MAX) {
+            return false;
+        }
+        operation->run.count = stride.count;
+        operation->run.stride = stride.stride;
+        operation->bytes *= stride.count;
+    }
+    if (0 == operation->bytes || operation->bytes > INT32_MAX
+        || (osc_rdma_record_updates(record->kind) && !decode_reduction(operation))) {
+        return false;
+    }
+    const size_t operand
+        = osc_rdma_round_up(osc_rdma_record_operand(record->kind, record->op, operation->bytes),
+                            OSC_RDMA_RECORD_ALIGNMENT);
+    if (operand > (size_t) (end - next)) {
+        return false;
+    }
+    operation->operand = next;
+    operation->after = next + operand;
+    return true;
+}
+
+OSC_RDMA_INLINE bool is_pair(const operation_t *operation)
+{
+    return osc_rdma_record_updates(operation->record.kind)
+           && OSC_RDMA_PAIR == operation->reduction.element->number;
+}
+
+OSC_RDMA_INLINE bool within(osc_rdma_extent_t extent, uint64_t address, size_t length)
+{
+    return address - extent.base <= extent.size && length <= extent.size - (address - extent.base);
+}
+
+/* `known` is the window, or the attached region that was last used. */
+static bool is_inside(const osc_rdma_peer_t *peer, osc_rdma_run_t run, osc_rdma_extent_t *known)
+{
+    int64_t reach;
+    if (__builtin_mul_overflow((int64_t) run.count - 1, run.stride, &reach)) {
+        return false;
+    }
+    const uint64_t last = run.address + (uint64_t) reach;
+    if (reach < 0 ? last > run.address : last < run.address) {
+        return false;
+    }
+    if (NULL != peer->regions && !within(*known, run.address, run.length)
+        && !osc_rdma_regions_lookup(peer->regions, run.address, known, NULL)) {
+        return false;
+    }
+    return (within(*known, run.address, run.length) && within(*known, last, run.length))
+           || (NULL != peer->regions && osc_rdma_regions_cover(peer->regions, &run));
+}
+
+static OSC_RDMA_OUT_OF_LINE int carry_out(osc_rdma_peer_t *peer, operation_t operation, char *reply)
+{
+    const unsigned kind = operation.record.kind;
+    osc_rdma_cursor_t target;
+    osc_rdma_cursor_t origin;
+    osc_rdma_cursor_t result;
+    operation.run.address += peer->data_base;
+    if (is_pair(&operation)) {
+        osc_rdma_cursor_over_type(&target, operation.run.address, 1,
+                                  operation.reduction.element->type);
+    } else {
+        osc_rdma_cursor_over_run(&target, &operation.run);
+    }
+    osc_rdma_cursor_over_block(&origin, (uintptr_t) operation.operand, operation.bytes);
+    osc_rdma_cursor_over_block(&result, (uintptr_t) reply, operation.bytes);
+
+    if (OSC_RDMA_RECORD_PUT == kind) {
+        return peer->data->write(peer, &(osc_rdma_move_t){&target, &origin, operation.bytes, NULL});
+    }
+    if (OSC_RDMA_RECORD_GET == kind) {
+        return peer->data->read(peer, &(osc_rdma_move_t){&target, &result, operation.bytes, NULL});
+    }
+    const osc_rdma_update_t update
+        = {operation.reduction, &target, &origin, osc_rdma_record_fetches(kind) ? &result : NULL,
+           operation.bytes};
+    return osc_rdma_update_locked(peer, &update);
+}
+
+/* One block of our own memory needs no cursors. */
+OSC_RDMA_INLINE bool carry_out_block(const osc_rdma_peer_t *peer, const operation_t *operation,
+                                     char *reply, osc_rdma_extent_t known)
+{
+    const unsigned kind = operation->record.kind;
+    if (!peer->direct_data || operation->record.strided
+        || !within(known, operation->run.address, operation->bytes)) {
+        return false;
+    }
+    char *target = (char *) (peer->data_base + operation->run.address);
+    if (OSC_RDMA_RECORD_PUT == kind) {
+        osc_rdma_move(target, operation->operand, operation->bytes);
+    } else if (OSC_RDMA_RECORD_GET == kind) {
+        osc_rdma_move(reply, target, operation->bytes);
+    } else if (!peer->direct_updates || is_pair(operation)) {
+        return false;
+    } else {
+        if (OSC_RDMA_RECORD_FETCH_UPDATE == kind) {
+            osc_rdma_move(reply, target, operation->bytes);
+        }
+        osc_rdma_reduce_packed(operation->reduction, target, operation->operand, operation->bytes);
+    }
+    return true;
+}
+
+static OSC_RDMA_OUT_OF_LINE int check_and_carry_out(osc_rdma_peer_t *peer, operation_t operation,
+                                                    char *reply, osc_rdma_extent_t *known)
+{
+    osc_rdma_run_t touched = operation.run;
+    if (is_pair(&operation)) {
+        touched.length = (size_t) operation.reduction.element->type->super.true_ub;
+    }
+    return is_inside(peer, touched, known) ? carry_out(peer, operation, reply) : OMPI_ERR_RMA_RANGE;
+}
+
+static OSC_RDMA_OUT_OF_LINE void copy_regions(osc_rdma_domain_t *domain, uint64_t position,
+                                              char *reply)
+{
+    osc_rdma_region_page_t page;
+    osc_rdma_dynamic_copy_log(domain, position, &page);
+    memcpy(reply, &page, sizeof page);
+}
+
+OSC_RDMA_INLINE osc_rdma_applied_t apply_records(osc_rdma_apply_t *apply, bool *locked)
+{
+    osc_rdma_peer_t *peer = apply->peer;
+    const char *const end = apply->end;
+    osc_rdma_extent_t known = {0, NULL != peer->regions ? 0 : peer->size};
+    for (const char *next = apply->next; next != end; apply->next = next) {
+        operation_t operation = {0};
+        if ((size_t) (end - next) < sizeof operation.record) {
+            return OSC_RDMA_APPLY_CORRUPT;
+        }
+        memcpy(&operation.record, next, sizeof operation.record);
+        const unsigned kind = operation.record.kind;
+        if (OPAL_UNLIKELY(kind > OSC_RDMA_RECORD_REGIONS)) {
+            apply->control = operation.record;
+            return OSC_RDMA_APPLY_CONTROL;
+        }
+        if (OPAL_UNLIKELY(!decode(&operation, next + sizeof operation.record, end))) {
+            return OSC_RDMA_APPLY_CORRUPT;
+        }
+        const size_t wanted = osc_rdma_record_fetches(kind) ? operation.bytes : 0;
+        char *reply = apply->reply;
+        if (OPAL_UNLIKELY(wanted > (size_t) (apply->reply_end - reply))) {
+            apply->wanted = wanted;
+            return OSC_RDMA_APPLY_NO_ROOM;
+        }
+        if (osc_rdma_record_updates(kind) && !*locked
+            && !(*locked = osc_rdma_mutex_try(peer, OSC_RDMA_WORD(accumulate_lock)))) {
+            return OSC_RDMA_APPLY_BUSY;
+        }
+
+        next = operation.after;
+        if (OPAL_UNLIKELY(OSC_RDMA_RECORD_REGIONS == kind)) {
+            if (sizeof(osc_rdma_region_page_t) != wanted) {
+                return OSC_RDMA_APPLY_CORRUPT;
+            }
+            copy_regions(peer->domain, operation.record.address, reply);
+        } else if (!carry_out_block(peer, &operation, reply, known)) {
+            osc_rdma_extent_t found = known;
+            apply->error = check_and_carry_out(peer, operation, reply, &found);
+            known = found;
+            if (OMPI_SUCCESS != apply->error) {
+                apply->next = next;
+                apply->wanted = wanted;
+                return OSC_RDMA_APPLY_REFUSED;
+            }
+        }
+        apply->reply = reply + wanted;
+    }
+    return OSC_RDMA_APPLIED;
+}
+
+osc_rdma_applied_t osc_rdma_apply(osc_rdma_apply_t *apply)
+{
+    bool locked = apply->locked;
+    const osc_rdma_applied_t outcome = apply_records(apply, &locked);
+    if (locked && !apply->locked) {
+        osc_rdma_mutex_release(apply->peer, OSC_RDMA_WORD(accumulate_lock));
+    }
+    return outcome;
+}

@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Hands fragments to the BTL, and keeps those that it has no room for. */
+#include "path/message/link.h"
+
+enum { LARGEST_IMMEDIATE = 256 };
+
+typedef struct waiting {
+    struct waiting *next;
+    osc_rdma_link_t *link;
+    osc_rdma_fragment_t fragment;
+} waiting_t;
+
+static waiting_t *backlog;
+static waiting_t **backlog_end = &backlog;
+
+static size_t size_of(const osc_rdma_fragment_t *fragment)
+{
+    return sizeof *fragment + fragment->bytes;
+}
+
+static void on_sent(OSC_RDMA_UNUSED mca_btl_base_module_t *btl,
+                    OSC_RDMA_UNUSED struct mca_btl_base_endpoint_t *endpoint,
+                    mca_btl_base_descriptor_t *descriptor, int status)
+{
+    osc_rdma_link_t *link = descriptor->des_cbdata;
+    if (OPAL_UNLIKELY(OPAL_SUCCESS != status) && !osc_rdma_host_is_finalizing()) {
+        osc_rdma_abort("a message to rank %d was lost (error %d)", link->peer->rank, status);
+    }
+    osc_rdma_thread_add(&link->in_transit, -1);
+}
+
+mca_btl_base_descriptor_t *osc_rdma_link_borrow(osc_rdma_link_t *link, size_t bytes)
+{
+    /* Without the priority flag btl/tcp would not write until the next progress. */
+    return link->btl->btl_alloc(link->btl, link->endpoint, MCA_BTL_NO_ORDER,
+                                sizeof(osc_rdma_fragment_t) + bytes,
+                                MCA_BTL_DES_FLAGS_PRIORITY | MCA_BTL_DES_FLAGS_BTL_OWNERSHIP
+                                    | MCA_BTL_DES_SEND_ALWAYS_CALLBACK);
+}
+
+char *osc_rdma_borrowed_payload(const mca_btl_base_descriptor_t *descriptor)
+{
+    return (char *) descriptor->des_segments[0].seg_addr.pval + sizeof(osc_rdma_fragment_t);
+}
+
+/* If the BTL is out of resources the descriptor is still ours. */
+static bool hand_over(osc_rdma_link_t *link, mca_btl_base_descriptor_t *descriptor)
+{
+    descriptor->des_cbfunc = on_sent;
+    descriptor->des_cbdata = link;
+    osc_rdma_thread_add(&link->in_transit, 1);
+    const int status
+        = link->btl->btl_send(link->btl, link->endpoint, descriptor, MCA_BTL_TAG_OSC_RDMA);
+    if (OPAL_LIKELY(status >= 0) || OPAL_ERR_RESOURCE_BUSY == status) {
+        return true;
+    }
+    if (OPAL_ERR_OUT_OF_RESOURCE != status && OPAL_ERR_TEMP_OUT_OF_RESOURCE != status) {
+        osc_rdma_abort("cannot send to rank %d (error %d)", link->peer->rank, status);
+    }
+    osc_rdma_thread_add(&link->in_transit, -1);
+    return false;
+}
+
+static bool try_send(osc_rdma_link_t *link, const osc_rdma_fragment_t *fragment)
+{
+    mca_btl_base_module_t *btl = link->btl;
+    if (NULL != btl->btl_sendi && size_of(fragment) <= LARGEST_IMMEDIATE
+        && OPAL_SUCCESS
+               == btl->btl_sendi(btl, link->endpoint, NULL, (void *) fragment, size_of(fragment), 0,
+                                 MCA_BTL_NO_ORDER,
+                                 MCA_BTL_DES_FLAGS_PRIORITY | MCA_BTL_DES_FLAGS_BTL_OWNERSHIP,
+                                 MCA_BTL_TAG_OSC_RDMA, NULL)) {
+        return true;
+    }
+    mca_btl_base_descriptor_t *descriptor = osc_rdma_link_borrow(link, fragment->bytes);
+    if (NULL == descriptor) {
+        return false;
+    }
+    memcpy(descriptor->des_segments[0].seg_addr.pval, fragment, size_of(fragment));
+    if (hand_over(link, descriptor)) {
+        return true;
+    }
+    (void) btl->btl_free(btl, descriptor);
+    return false;
+}
+
+static void keep(osc_rdma_link_t *link, const void *fragment, size_t bytes)
+{
+    waiting_t *waiting = malloc(offsetof(waiting_t, fragment) + bytes);
+    if (NULL == waiting) {
+        osc_rdma_abort("out of memory for a message to rank %d", link->peer->rank);
+    }
+    waiting->next = NULL;
+    waiting->link = link;
+    memcpy((char *) waiting + offsetof(waiting_t, fragment), fragment, bytes);
+    osc_rdma_thread_add(&link->in_transit, 1);
+    *backlog_end = waiting;
+    backlog_end = &waiting->next;
+}
+
+void osc_rdma_link_send(osc_rdma_link_t *link, const osc_rdma_fragment_t *fragment)
+{
+    if (!try_send(link, fragment)) {
+        keep(link, fragment, size_of(fragment));
+    }
+}
+
+void osc_rdma_link_send_borrowed(osc_rdma_link_t *link, mca_btl_base_descriptor_t *descriptor,
+                                 const osc_rdma_fragment_t *header)
+{
+    void *start = descriptor->des_segments[0].seg_addr.pval;
+    memcpy(start, header, sizeof *header);
+    if (!hand_over(link, descriptor)) {
+        keep(link, start, size_of(header));
+        (void) link->btl->btl_free(link->btl, descriptor);
+    }
+}
+
+bool osc_rdma_backlog_exists(void)
+{
+    return NULL != __atomic_load_n(&backlog, __ATOMIC_RELAXED);
+}
+
+/* Drops what is for `forgotten`, or if that is NULL what can now be sent. */
+static int sweep(const osc_rdma_link_t *forgotten)
+{
+    int dropped = 0;
+    backlog_end = &backlog;
+    while (NULL != *backlog_end) {
+        waiting_t *waiting = *backlog_end;
+        if (NULL != forgotten ? forgotten == waiting->link
+                              : try_send(waiting->link, &waiting->fragment)) {
+            *backlog_end = waiting->next;
+            osc_rdma_thread_add(&waiting->link->in_transit, -1);
+            free(waiting);
+            dropped++;
+        } else {
+            backlog_end = &waiting->next;
+        }
+    }
+    return dropped;
+}
+
+int osc_rdma_backlog_send(void)
+{
+    return sweep(NULL);
+}
+
+void osc_rdma_backlog_forget(const osc_rdma_link_t *link)
+{
+    (void) sweep(link);
+}
