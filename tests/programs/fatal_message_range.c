@@ -4,7 +4,7 @@
 /* expect-output: target 1\b */
 /* expect-output: \b4000\b */
 /* expect-output: \b(24|4023|4024)\b */
-/* expect-output: \block */
+/* expect-output: epoch.*lock */
 /* Under the fatal error handler, an access outside the window is explained first: the call, the
  * target, the bytes and the epoch. */
 #include "support.h"

@@ -195,7 +195,7 @@ static inline void choose_target_shape(model_t *model, action_t *action)
     const bool piecemeal
         = (is_atomic(action->call) && model->single_intrinsic) || cell->element->parts[1].size > 0;
     count = piecemeal && count > MAX_LOCK_FREE_COUNT ? MAX_LOCK_FREE_COUNT : count;
-    action->shape = shape_random(random, count, cell->slots, single);
+    action->shape = shape_random(random, cell->element->extent, count, cell->slots, single);
     /* Often the first slots, so that concurrent accumulates meet. */
     const int first
         = one_in(random, 2) ? 0 : random_below(random, cell->slots - action->shape.span + 1);
@@ -222,8 +222,8 @@ static inline buffer_t buffer_make(action_t *action)
 {
     random_t *random = &action->random;
     const int count = action->shape.count;
-    buffer_t buffer
-        = {.shape = shape_random(random, count, 4 * count + 8, action->call >= CALL_FETCH_AND_OP)};
+    buffer_t buffer = {.shape = shape_random(random, action->cell->element->extent, count,
+                                             4 * count + 8, action->call >= CALL_FETCH_AND_OP)};
     buffer.size
         = (size_t) buffer.shape.span * (size_t) action->cell->element->extent + (size_t) 2 * GUARD;
     buffer.allocation = allocate(buffer.size + 8);

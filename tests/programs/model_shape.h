@@ -26,7 +26,7 @@ static const char *const shape_names[SHAPE_KINDS]
        "subarray", "nested",     "indexed", "struct"};
 
 typedef struct {
-    int kind, count;
+    int kind, count, extent;
     int length, stride, rows, row_stride; /* of the regular kinds, in slots */
     int *slots, span;                     /* all slots are in [0, span) */
 } shape_t;
@@ -62,6 +62,9 @@ static inline void place_regularly(shape_t *shape, random_t *random)
     const bool dense = SHAPE_PLAIN == shape->kind || SHAPE_CONTIGUOUS == shape->kind;
     shape->length = shape->count / blocks;
     shape->stride = shape->length + (dense ? 0 : random_below(random, 4));
+    /* Open MPI takes a stride of -1 byte for "the default", and so builds another type: the true
+     * lower bound of MPI_Type_create_hvector(3, 1, -1, MPI_BYTE) comes out as 0, not -2. */
+    shape->stride += SHAPE_BACKWARDS == shape->kind && 1 == shape->stride * shape->extent;
     shape->rows = SHAPE_NESTED == shape->kind ? random_divisor(random, blocks, blocks) : 1;
     const int per_row = blocks / shape->rows;
     shape->row_stride = per_row * shape->stride + random_below(random, 3);
@@ -93,9 +96,10 @@ static inline void place_irregularly(shape_t *shape, random_t *random)
 }
 
 /* A random shape that fits in `room` slots, which are at least `count`. */
-static inline shape_t shape_random(random_t *random, int count, int room, bool plain)
+static inline shape_t shape_random(random_t *random, int extent, int count, int room, bool plain)
 {
-    shape_t shape = {.count = count, .slots = allocate((size_t) count * sizeof(int))};
+    shape_t shape
+        = {.count = count, .extent = extent, .slots = allocate((size_t) count * sizeof(int))};
     do {
         shape.kind = plain || one_in(random, 4) ? SHAPE_PLAIN : random_below(random, SHAPE_KINDS);
         if (shape.kind < SHAPE_INDEXED) {
