@@ -21,6 +21,7 @@ typedef struct {
     random_t random;
     trial_t trials[MAX_TRIALS];
     int trial_count, used, failures;
+    bool with_many[GET_ACCUMULATE + 1]; /* by call */
     _Alignas(64) char before[BYTES], after[BYTES], operands[BYTES], compares[BYTES], results[BYTES],
         fetched[BYTES];
 } matrix_t;
@@ -53,13 +54,13 @@ static inline void add_trial(matrix_t *m, int call, int op, int count, bool alig
     }
 }
 
-static inline void add_trials(matrix_t *m, int op, bool aligned, bool with_many)
+static inline void add_trials(matrix_t *m, int op, bool aligned)
 {
     const bool may_swap = op >= OP_REPLACE && element_allows_compare_and_swap(m->element);
     for (int call = OP_NO_OP == op ? GET_ACCUMULATE : ACCUMULATE; call <= GET_ACCUMULATE; call++) {
         add_trial(m, call, op, 1, aligned);
         add_trial(m, call, op, FEW, aligned);
-        if (with_many) {
+        if (m->with_many[call]) {
             add_trial(m, call, op, MANY, aligned);
         }
     }
@@ -84,9 +85,8 @@ static inline void plan_element(matrix_t *m, int index, int flavor)
     memset(m->fetched, 0x33, BYTES);
     for (int op = 0; op < OP_COUNT; op++) {
         if (element_allows(m->element, op)) {
-            /* Once a region is found, a dynamic window is a created one. */
-            add_trials(m, op, true, DYNAMIC != flavor);
-            add_trials(m, op, false, DYNAMIC != flavor);
+            add_trials(m, op, true);
+            add_trials(m, op, false);
         }
     }
 }
@@ -161,6 +161,11 @@ static inline int op_matrix_main(void)
     MPI_Init(NULL, NULL);
     FOR_EACH_FLAVOR (f) {
         window w = window_open(f, BYTES, MPI_COMM_WORLD);
+        /* Long arrays take most of the time, so flavors that reach them alike share them out. Once
+         * its region is found a dynamic window is a created one, and through a NIC all are. */
+        const bool by_nic = has_route(w.win, "rdma");
+        matrix.with_many[ACCUMULATE] = ALLOCATE == f || (CREATE == f && !by_nic);
+        matrix.with_many[GET_ACCUMULATE] = CREATE == f || (ALLOCATE == f && !by_nic);
         for (int i = 0; i < ELEMENT_COUNT; i++) {
             plan_element(&matrix, i, f);
             run_element(&matrix, &w);
