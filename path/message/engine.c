@@ -180,6 +180,7 @@ static const mca_bml_base_btl_t *btl_to(const osc_rdma_domain_t *domain, int ran
 }
 
 /* A BTL is polled only once some peer has been looked up through it, so look up one of each kind.
+ * With threads look up all: btl/tcp drops a connection from a peer that is just being looked up.
  */
 static bool reaches_each_kind(const osc_rdma_domain_t *domain)
 {
@@ -192,7 +193,7 @@ static bool reaches_each_kind(const osc_rdma_domain_t *domain)
         if (needed[local] && NULL == btl_to(domain, rank)) {
             return false;
         }
-        needed[local] = false;
+        needed[local] = needed[local] && opal_using_threads();
     }
     return true;
 }
