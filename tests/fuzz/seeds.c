@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Valid inputs, made by the component's encoder. The decoder must accept each. */
+#include "tests/fuzz/fuzz.h"
+
+#include <stdio.h>
+
+enum { ROOM = 1024, LONG_GET = 9000 };
+
+typedef struct {
+    _Alignas(uint64_t) char bytes[ROOM];
+    size_t used;
+} text_t;
+
+typedef struct {
+    unsigned kind;
+    osc_rdma_op_t op;
+    MPI_Datatype type;
+    uint64_t address;
+    int blocks, length, stride; /* as for MPI_Type_vector */
+} operation_t;
+
+static void add(text_t *text, const void *bytes, size_t size)
+{
+    memcpy(text->bytes + text->used, bytes, size);
+    text->used += size;
+}
+
+static void encode(text_t *text, const operation_t *operation)
+{
+    static char local[LONG_GET];
+    MPI_Datatype vector;
+    MPI_Type_vector(operation->blocks, operation->length, operation->stride, operation->type,
+                    &vector);
+    MPI_Type_commit(&vector);
+    const osc_rdma_access_t access
+        = {.target = osc_rdma_buffer(operation->address, 1, vector),
+           .origin.address = (uintptr_t) local,
+           .result.address = (uintptr_t) local,
+           .bytes = vector->super.size,
+           .reduction = {osc_rdma_element_of(operation->type), operation->op}};
+    osc_rdma_batch_t batch = {.next = text->bytes + text->used,
+                              .end = text->bytes + ROOM / 2,
+                              .reply_room = LONG_GET,
+                              .largest_reply = LONG_GET};
+    osc_rdma_encoder_t encoder;
+    if (OMPI_SUCCESS != osc_rdma_fetches_init(&batch.fetches)
+        || OMPI_SUCCESS != osc_rdma_encoder_init(&encoder, operation->kind, &access)
+        || !osc_rdma_encode(&encoder, &batch)) {
+        fail("cannot encode a seed");
+    }
+    text->used = (size_t) (batch.next - text->bytes);
+    osc_rdma_fetches_free(&batch.fetches);
+    MPI_Type_free(&vector);
+}
+
+static void add_fragment(text_t *input, osc_rdma_fragment_t header, const void *payload)
+{
+    const uint64_t length = sizeof header + header.bytes;
+    add(input, &length, sizeof length);
+    add(input, &header, sizeof header);
+    add(input, payload, header.bytes);
+}
+
+/* An epoch whose end overtakes its start, and the reply that the receiver awaits. */
+static void add_epoch(text_t *input, const text_t *records, osc_rdma_lock_mode_t mode)
+{
+    const osc_rdma_record_t lock = {.kind = OSC_RDMA_RECORD_LOCK, .op = (uint8_t) mode};
+    const osc_rdma_record_t ending[]
+        = {{.kind = OSC_RDMA_RECORD_UNLOCK, .op = (uint8_t) mode},
+           {.kind = OSC_RDMA_RECORD_NOTIFY, .op = OSC_RDMA_SIGNAL_COMPLETE}};
+    const char reply[AWAITED_BYTES] = {0};
+    text_t start = {0};
+    add(&start, &lock, sizeof lock);
+    add(&start, records->bytes, records->used);
+    add_fragment(
+        input,
+        (osc_rdma_fragment_t){.sequence = 2, .bytes = sizeof ending, .flags = OSC_RDMA_WANTS_REPLY},
+        ending);
+    add_fragment(
+        input,
+        (osc_rdma_fragment_t){
+            .sequence = 1, .acknowledged = 1, .bytes = sizeof reply, .flags = OSC_RDMA_IS_REPLY},
+        reply);
+    add_fragment(input, (osc_rdma_fragment_t){.sequence = 1, .bytes = (uint32_t) start.used},
+                 start.bytes);
+}
+
+static void try_copy(const text_t *input, size_t bytes, size_t at, int change)
+{
+    char *copy = malloc(bytes);
+    memcpy(copy, input->bytes, bytes);
+    copy[at] = (char) (copy[at] + change);
+    (void) run_input(copy, bytes);
+    free(copy);
+}
+
+/* Every truncation, and every byte off by one: a short random search misses these edges. */
+static void try_neighbours(const text_t *input)
+{
+    for (size_t at = 0; at < input->used; at++) {
+        try_copy(input, input->used, at, 1);
+        try_copy(input, input->used, at, -1);
+        try_copy(input, osc_rdma_max(at, sizeof(prefix_t)), 0, 0);
+    }
+}
+
+static void write_seed(const char *directory, size_t number, unsigned options,
+                       const operation_t *operation)
+{
+    text_t records = {0};
+    text_t input = {0};
+    /* The second time, the decoder knows the region. */
+    encode(&records, operation);
+    encode(&records, operation);
+    int size;
+    MPI_Type_size(operation->type, &size);
+    const prefix_t prefix
+        = {.options = (uint8_t) options,
+           .reply_room = (uint16_t) (size * operation->blocks * operation->length)};
+    add(&input, &prefix, sizeof prefix);
+    if (0 != (options & AS_FRAGMENTS)) {
+        add_epoch(&input, &records, 0 == number % 2 ? OSC_RDMA_SHARED : OSC_RDMA_EXCLUSIVE);
+    } else {
+        add(&input, records.bytes, records.used);
+    }
+
+    char name[OPAL_PATH_MAX];
+    (void) snprintf(name, sizeof name, "%s/seed-%zu-%u", directory, number, options);
+    FILE *file = fopen(name, "wb");
+    if (NULL == file || 1 != fwrite(input.bytes, input.used, 1, file) || 0 != fclose(file)) {
+        fail("cannot write a seed");
+    }
+    if (!run_input(input.bytes, input.used)) {
+        (void) fprintf(stderr, "%s\n", name);
+        fail("a valid input was not accepted");
+    }
+    if (0 == (options & ~(DYNAMIC | LOCK_FREE)) || (AS_FRAGMENTS | DYNAMIC) == options) {
+        try_neighbours(&input);
+    }
+}
+
+void write_seeds(const char *directory)
+{
+    enum {
+        PUT = OSC_RDMA_RECORD_PUT,
+        GET = OSC_RDMA_RECORD_GET,
+        UPDATE = OSC_RDMA_RECORD_UPDATE,
+        FETCH = OSC_RDMA_RECORD_FETCH_UPDATE,
+    };
+    /* Most end at an edge of the window, where a small change takes them outside. */
+    const operation_t operations[] = {
+        {PUT, 0, MPI_BYTE, LAST - 13, 1, 13, 1},
+        {PUT, 0, MPI_BYTE, SEAM - 5, 1, 16, 1},
+        {PUT, 0, MPI_INT, FIRST, 2, 1, (ISLAND - FIRST) / 4},
+        {GET, 0, MPI_BYTE, LAST - LONG_GET, 1, LONG_GET, 1},
+        {GET, 0, MPI_SHORT, LAST - 22, 3, 1, 5},
+        {GET, 0, MPI_DOUBLE, FIRST + 32, 3, 1, -2},
+        {UPDATE, OSC_RDMA_OP_SUM, MPI_DOUBLE, ISLAND, 1, 4, 1},
+        {UPDATE, OSC_RDMA_OP_SUM, MPI_SHORT, LAST - 40, 1, 20, 1},
+        {UPDATE, OSC_RDMA_OP_MAX, MPI_INT, SEAM - 11, 6, 1, 2},
+        {UPDATE, OSC_RDMA_OP_REPLACE, MPI_LONG_DOUBLE, FIRST, 2, 1, 3},
+        {UPDATE, OSC_RDMA_OP_MAXLOC, MPI_SHORT_INT, LAST - 16, 1, 2, 1},
+        {FETCH, OSC_RDMA_OP_MINLOC, MPI_DOUBLE_INT, LAST - 12, 1, 1, 1},
+        {FETCH, OSC_RDMA_OP_BXOR, MPI_UINT64_T, ISLAND, 2, 2, 4},
+        {FETCH, OSC_RDMA_OP_NO_OP, MPI_INT, ISLAND, 1, LONG_GET / 4, 1},
+        {FETCH, OSC_RDMA_OP_COMPARE_SWAP, MPI_INT64_T, LAST - 11, 1, 1, 1},
+        {OSC_RDMA_RECORD_REGIONS, 0, MPI_BYTE, 0, 1, sizeof(osc_rdma_region_page_t), 1},
+    };
+    for (size_t i = 0; i < sizeof operations / sizeof *operations; i++) {
+        for (unsigned options = 0; options <= ALL_OPTIONS; options++) {
+            /* Bare records use no BTL. */
+            if (0 != (options & AS_FRAGMENTS) || 0 == (options & (SMALL_BUFFERS | BTL_EXHAUSTED))) {
+                write_seed(directory, i, options, &operations[i]);
+            }
+        }
+    }
+}
