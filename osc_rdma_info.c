@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A window's info keys: reading them at creation, and reporting the values in effect. */
+#include "host/values.h"
 #include "osc_rdma.h"
 #include "osc_rdma_words.h"
 
@@ -136,13 +137,12 @@ static osc_rdma_info_string_t on_set(opal_infosubscriber_t *object, osc_rdma_inf
         win->w_flags
             = (uint16_t) ((win->w_flags & ~OMPI_WIN_NO_LOCKS) | (no_locks ? OMPI_WIN_NO_LOCKS : 0));
     }
-    return (osc_rdma_info_string_t) value_in_effect(win, key);
+    return osc_rdma_host_info_answer(object, key, value_in_effect(win, key));
 }
 
 static void publish(ompi_win_t *win, const char *key)
 {
-    (void) opal_infosubscribe_subscribe(&win->super, (osc_rdma_info_string_t) key,
-                                        (osc_rdma_info_string_t) value_in_effect(win, key), on_set);
+    osc_rdma_host_info_publish(&win->super, key, value_in_effect(win, key), on_set);
 }
 
 void osc_rdma_info_publish(osc_rdma_window_t *window)

@@ -2,6 +2,7 @@
 /* The MCA parameters. docs/parameters.md lists the same ones, and a test compares the two. */
 #include "ompi/proc/proc.h"
 #include "opal/mca/base/mca_base_var.h"
+#include "host/values.h"
 #include "osc_rdma.h"
 #include "osc_rdma_build.h"
 #include "osc_rdma_words.h"
@@ -98,6 +99,7 @@ int osc_rdma_params_register(void)
         = {{0, "two_level"}, {1, "on_demand"}, {-1, NULL}};
     const mca_base_component_t *component = &mca_osc_rdma_component.osc_version;
     set_defaults();
+    osc_rdma_host_read_bools_with(osc_rdma_read_bool);
     for (size_t i = 0; i < sizeof parameters / sizeof parameters[0]; i++) {
         const parameter_t *parameter = &parameters[i];
         const mca_base_var_flag_t flags
@@ -106,6 +108,7 @@ int osc_rdma_params_register(void)
                                                parameter->type, NULL, 0, flags, parameter->level,
                                                parameter->scope, parameter->storage);
     }
+    osc_rdma_host_read_bools_with(NULL);
 
     mca_base_var_enum_t *modes = NULL;
     const int status = mca_base_var_enum_create("osc_rdma_locking_mode", locking_modes, &modes);

@@ -195,25 +195,6 @@ int osc_rdma_host_allreduce(uint64_t *words, int count, ompi_op_t *op, ompi_comm
                                         comm->c_coll->coll_allreduce_module);
 }
 
-bool osc_rdma_host_info_get(opal_info_t *info, const char *key, char *value, size_t capacity)
-{
-    int found = 0;
-    if (NULL == info) {
-        return false;
-    }
-#if OMPI_MAJOR_VERSION >= 5
-    opal_cstring_t *string = NULL;
-    opal_info_get(info, key, &string, &found);
-    if (found) {
-        (void) snprintf(value, capacity, "%s", string->string);
-        OBJ_RELEASE(string);
-    }
-#else
-    opal_info_get(info, key, (int) capacity - 1, value, &found);
-#endif
-    return found;
-}
-
 void osc_rdma_host_announce(void)
 {
     int status;

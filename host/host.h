@@ -30,12 +30,6 @@
 typedef int osc_rdma_count_t;
 typedef int osc_rdma_unit_t;
 
-#if OMPI_MAJOR_VERSION >= 5
-typedef const char *osc_rdma_info_string_t;
-#else
-typedef char *osc_rdma_info_string_t;
-#endif
-
 #define OSC_RDMA_INLINE static inline __attribute__((always_inline))
 #define OSC_RDMA_OUT_OF_LINE __attribute__((noinline))
 #define OSC_RDMA_COLD __attribute__((cold, noinline))
@@ -130,9 +124,6 @@ int osc_rdma_host_listen(void (*receive)(const char *data, size_t bytes));
 /* Collectives over a window's communicator. */
 int osc_rdma_host_allgather(const void *mine, void *all, size_t bytes, ompi_communicator_t *comm);
 int osc_rdma_host_allreduce(uint64_t *words, int count, ompi_op_t *op, ompi_communicator_t *comm);
-
-/* Copies the value of an info key; false if it has none. */
-bool osc_rdma_host_info_get(opal_info_t *info, const char *key, char *value, size_t capacity);
 
 /* Publishes that this process runs this build, and asks whether another one does. */
 void osc_rdma_host_announce(void);
