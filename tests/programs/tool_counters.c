@@ -1,0 +1,78 @@
+/* ranks: 2 */
+/* setups: node tcp sim-ofi */
+/* The MPI_T performance variables count one window's calls. */
+#include "support.h"
+
+enum { BURST = 2000 };
+
+static MPI_T_pvar_session session;
+
+static MPI_T_pvar_handle handle_of(const char *name, int class, MPI_Win *win)
+{
+    int index, count = 0;
+    MPI_T_pvar_handle handle;
+    CHECK(MPI_T_pvar_get_index(name, class, &index), MPI_SUCCESS);
+    CHECK(MPI_T_pvar_handle_alloc(session, index, win, &handle, &count), MPI_SUCCESS);
+    CHECK(count, 1);
+    return handle;
+}
+
+static unsigned long value_of(MPI_T_pvar_handle handle)
+{
+    unsigned long value = 0;
+    CHECK(MPI_T_pvar_read(session, handle, &value), MPI_SUCCESS);
+    return value;
+}
+
+static void check_counters(window *w, window *idle)
+{
+    const int counter = MPI_T_PVAR_CLASS_COUNTER, peer = 1 - w->rank, data[2] = {1, 2};
+    int old[BURST];
+    MPI_T_pvar_session_create(&session);
+    MPI_T_pvar_handle puts = handle_of("osc_rdma_put_count", counter, &w->win);
+    MPI_T_pvar_handle idle_puts = handle_of("osc_rdma_put_count", counter, &idle->win);
+    MPI_T_pvar_handle bytes = handle_of("osc_rdma_put_bytes", MPI_T_PVAR_CLASS_AGGREGATE, &w->win);
+    MPI_T_pvar_handle fetches = handle_of("osc_rdma_fetch_and_op_count", counter, &w->win);
+    MPI_T_pvar_handle locked = handle_of("osc_rdma_locked_atomic_count", counter, &w->win);
+    MPI_T_pvar_handle put_retries = handle_of("osc_rdma_put_retry_count", counter, &w->win);
+    MPI_T_pvar_handle get_retries = handle_of("osc_rdma_get_retry_count", counter, &w->win);
+    MPI_T_pvar_handle waited
+        = handle_of("osc_rdma_flush_nanoseconds", MPI_T_PVAR_CLASS_TIMER, &w->win);
+
+    MPI_Win_lock(MPI_LOCK_SHARED, peer, 0, w->win);
+    for (int i = 0; i < BURST; i++) {
+        MPI_Put(data, 2, MPI_INT, peer, (MPI_Aint) sizeof data * i, 2, MPI_INT, w->win);
+    }
+    MPI_Win_flush(peer, w->win);
+    for (int i = 0; i < BURST; i++) {
+        MPI_Get(&old[i], 1, MPI_INT, peer, 0, 1, MPI_INT, w->win);
+    }
+    MPI_Win_flush(peer, w->win);
+    MPI_Fetch_and_op(data, old, MPI_INT, peer, 0, MPI_SUM, w->win);
+    MPI_Win_unlock(peer, w->win);
+
+    CHECK(value_of(puts), BURST);
+    CHECK(value_of(idle_puts), 0);
+    CHECK(value_of(bytes), BURST * sizeof data);
+    CHECK(value_of(fetches), 1);
+    CHECK(value_of(locked), 1);
+    CHECK(value_of(waited) > 0, true);
+    CHECK(value_of(put_retries) > 0, has_route(w->win, "node:rdma"));
+    CHECK(value_of(get_retries) > 0, has_route(w->win, "node:rdma"));
+    MPI_T_pvar_session_free(&session);
+}
+
+int main(void)
+{
+    int provided;
+    MPI_Init(NULL, NULL);
+    MPI_T_init_thread(MPI_THREAD_SINGLE, &provided);
+    window w = window_open(ALLOCATE, sizeof(int[BURST][2]), MPI_COMM_WORLD);
+    window idle = window_open(CREATE, 8, MPI_COMM_WORLD);
+    check_counters(&w, &idle);
+    window_close(&idle);
+    window_close(&w);
+    MPI_T_finalize();
+    MPI_Finalize();
+    return 0;
+}
