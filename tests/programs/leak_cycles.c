@@ -32,8 +32,11 @@ static void cycle(int first, int last)
 
 int main(void)
 {
-    /* A directory of its own, since other jobs use /dev/shm. */
-    char directory[] = "/dev/shm/osc-rdma-test.XXXXXX";
+    /* A directory of its own, since other jobs make files too. */
+    const char *scratch = getenv("TMPDIR");
+    char directory[4096];
+    snprintf(directory, sizeof directory, "%s/osc-rdma-test.XXXXXX",
+             NULL == scratch ? "/dev/shm" : scratch);
     if (NULL == mkdtemp(directory)) {
         perror(directory);
         return 1;
