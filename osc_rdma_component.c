@@ -61,12 +61,22 @@ static bool uses_listed_mtl(void)
     return 0 != listed;
 }
 
+static bool is_on_one_node(ompi_group_t *group)
+{
+    for (int rank = 0; rank < ompi_group_size(group); rank++) {
+        if (!osc_rdma_host_is_local(group, rank)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Ranks do not confer here, so this looks only at what is the same on all of them. */
 static int component_query(ompi_win_t *win, void **base, size_t size, osc_rdma_unit_t disp_unit,
                            ompi_communicator_t *comm, opal_info_t *info, int flavor)
 {
     const int priority = (int) osc_rdma_min(osc_rdma_params.priority, INT_MAX);
-    if (MPI_WIN_FLAVOR_SHARED == flavor || !ompi_group_have_remote_peers(comm->c_local_group)) {
+    if (MPI_WIN_FLAVOR_SHARED == flavor || is_on_one_node(comm->c_local_group)) {
         return priority;
     }
     if (osc_rdma_host_pml_is("ucx") && osc_rdma_params_is_default("priority")) {

@@ -91,7 +91,8 @@ void osc_rdma_info_read(osc_rdma_window_t *window, opal_info_t *info,
     }
 
     hints->blocking_fence = read_flag(info, "blocking_fence", false);
-    window->win->w_flags |= (read_flag(info, "same_size", false) ? OMPI_WIN_SAME_SIZE : 0)
+    window->win->w_flags |= (read_flag(info, "no_locks", false) ? OMPI_WIN_NO_LOCKS : 0)
+                            | (read_flag(info, "same_size", false) ? OMPI_WIN_SAME_SIZE : 0)
                             | (read_flag(info, "same_disp_unit", false) ? OMPI_WIN_SAME_DISP : 0);
 }
 
@@ -137,7 +138,7 @@ static osc_rdma_info_string_t on_set(opal_infosubscriber_t *object, osc_rdma_inf
         win->w_flags
             = (uint16_t) ((win->w_flags & ~OMPI_WIN_NO_LOCKS) | (no_locks ? OMPI_WIN_NO_LOCKS : 0));
     }
-    return osc_rdma_host_info_answer(object, key, value_in_effect(win, key));
+    return (osc_rdma_info_string_t) value_in_effect(win, key);
 }
 
 static void publish(ompi_win_t *win, const char *key)

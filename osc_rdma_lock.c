@@ -77,6 +77,10 @@ int osc_rdma_lock(int lock_type, int rank, int assertions, ompi_win_t *win)
         const uint64_t began = osc_rdma_enter(window, call);
         osc_rdma_message_settle_locks();
         acquire(window, peer, mode);
+        /* Were operations to queue behind it, another thread's flush would wait for this lock. */
+        if (NULL != peer->link && osc_rdma_host_is_multithreaded()) {
+            peer->path->flush(peer, OSC_RDMA_REMOTELY);
+        }
         peer->epoch.alone
             = NULL != window->domain.nic && OSC_RDMA_EXCLUSIVE == mode && !opal_using_threads();
         osc_rdma_leave(window, OSC_RDMA_LOCKING, began);

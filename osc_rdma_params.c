@@ -46,6 +46,10 @@ static const parameter_t parameters[] = {
      "The most elements that an accumulate under the lock updates by network atomics"},
     {"buffer_size", MCA_BASE_VAR_TYPE_UNSIGNED_INT, &osc_rdma_settings.buffer_size, OPAL_INFO_LVL_3,
      MCA_BASE_VAR_SCOPE_LOCAL, "Bytes in a staging buffer of the rdma and copy paths"},
+    {"locking_mode", MCA_BASE_VAR_TYPE_INT, &osc_rdma_params.on_demand, OPAL_INFO_LVL_3,
+     MCA_BASE_VAR_SCOPE_GROUP,
+     "two_level: MPI_Win_lock_all is one operation on rank 0; on_demand: it locks each target at "
+     "first use"},
     {"btls", MCA_BASE_VAR_TYPE_STRING, &osc_rdma_settings.btls, OPAL_INFO_LVL_3,
      MCA_BASE_VAR_SCOPE_GROUP,
      "BTLs that are tried first for RDMA, and trusted to reach every rank"},
@@ -74,6 +78,11 @@ static const parameter_t parameters[] = {
      "The version and commit of this osc-rdma"},
 };
 
+enum { PARAMETERS = sizeof parameters / sizeof parameters[0] };
+
+/* To warn of once the ranks know which of them is the first. */
+static const char *misread[PARAMETERS];
+
 static void set_defaults(void)
 {
     osc_rdma_params
@@ -92,34 +101,48 @@ static void set_defaults(void)
     max_attach = 64;
 }
 
-/* If a value is bad the host says so by name, and the default stands. */
+static size_t number_size(mca_base_var_type_t type)
+{
+    if (MCA_BASE_VAR_TYPE_STRING == type || MCA_BASE_VAR_TYPE_BOOL == type) {
+        return 0;
+    }
+    return MCA_BASE_VAR_TYPE_UNSIGNED_INT == type || MCA_BASE_VAR_TYPE_INT == type ? sizeof(int)
+                                                                                   : sizeof(size_t);
+}
+
+/* Returns the value's text if it is bad, and then the default stands. */
+static const char *register_one(const parameter_t *parameter, mca_base_var_enum_t *values)
+{
+    const mca_base_var_flag_t flags
+        = MCA_BASE_VAR_SCOPE_CONSTANT == parameter->scope ? MCA_BASE_VAR_FLAG_DEFAULT_ONLY : 0;
+    uint64_t fallback = 0;
+    memcpy(&fallback, parameter->storage, number_size(parameter->type));
+    const int index = mca_base_component_var_register(
+        &mca_osc_rdma_component.osc_version, parameter->name, parameter->help, parameter->type,
+        values, 0, flags, parameter->level, parameter->scope, parameter->storage);
+    const char *bad = osc_rdma_host_misread(parameter->name, index);
+    if (NULL != bad) {
+        memcpy(parameter->storage, &fallback, number_size(parameter->type));
+    }
+    return bad;
+}
+
 int osc_rdma_params_register(void)
 {
     static const mca_base_var_enum_value_t locking_modes[]
         = {{0, "two_level"}, {1, "on_demand"}, {-1, NULL}};
-    const mca_base_component_t *component = &mca_osc_rdma_component.osc_version;
-    set_defaults();
-    osc_rdma_host_read_bools_with(osc_rdma_read_bool);
-    for (size_t i = 0; i < sizeof parameters / sizeof parameters[0]; i++) {
-        const parameter_t *parameter = &parameters[i];
-        const mca_base_var_flag_t flags
-            = MCA_BASE_VAR_SCOPE_CONSTANT == parameter->scope ? MCA_BASE_VAR_FLAG_DEFAULT_ONLY : 0;
-        (void) mca_base_component_var_register(component, parameter->name, parameter->help,
-                                               parameter->type, NULL, 0, flags, parameter->level,
-                                               parameter->scope, parameter->storage);
-    }
-    osc_rdma_host_read_bools_with(NULL);
-
     mca_base_var_enum_t *modes = NULL;
     const int status = mca_base_var_enum_create("osc_rdma_locking_mode", locking_modes, &modes);
     if (OPAL_SUCCESS != status) {
         return status;
     }
-    (void) mca_base_component_var_register(component, "locking_mode",
-                                           "two_level: MPI_Win_lock_all is one operation on rank "
-                                           "0; on_demand: it locks each target at first use",
-                                           MCA_BASE_VAR_TYPE_INT, modes, 0, 0, OPAL_INFO_LVL_3,
-                                           MCA_BASE_VAR_SCOPE_GROUP, &osc_rdma_params.on_demand);
+    set_defaults();
+    osc_rdma_host_read_bools_with(osc_rdma_read_bool);
+    for (size_t i = 0; i < PARAMETERS; i++) {
+        misread[i] = register_one(
+            &parameters[i], &osc_rdma_params.on_demand == parameters[i].storage ? modes : NULL);
+    }
+    osc_rdma_host_read_bools_with(NULL);
     OBJ_RELEASE(modes);
     osc_rdma_counters_register();
     return OMPI_SUCCESS;
@@ -198,4 +221,12 @@ void osc_rdma_params_check(void)
     }
     osc_rdma_params.alignment = osc_rdma_max(osc_rdma_params.alignment, _Alignof(max_align_t));
     check_backing_directory();
+
+    for (size_t i = 0; i < PARAMETERS; i++) {
+        if (NULL != misread[i]) {
+            char name[64];
+            (void) snprintf(name, sizeof name, "osc_rdma_%s", parameters[i].name);
+            warn(name, misread[i], "a value of the type that ompi_info shows for it");
+        }
+    }
 }

@@ -23,6 +23,7 @@
 static char announcement_key[] = "osc.rdma.build";
 static char announcement[] = OSC_RDMA_VERSION;
 
+static bool threads_are_ours;
 static void (*deliver)(const char *data, size_t bytes);
 
 bool osc_rdma_host_is_starting(void)
@@ -50,6 +51,7 @@ bool osc_rdma_host_matches(void)
 
 void osc_rdma_host_enable_threads(void)
 {
+    threads_are_ours = !opal_using_threads();
     ompi_mpi_thread_multiple = true;
     opal_set_using_threads(true);
 }
@@ -136,6 +138,22 @@ const char *osc_rdma_host_mtl(void)
 bool osc_rdma_host_pml_is(const char *name)
 {
     return 0 == strcmp(name, mca_pml_base_selected_component.pmlm_version.mca_component_name);
+}
+
+bool osc_rdma_host_is_local(ompi_group_t *group, int rank)
+{
+    /* All of this node's processes exist, but on 4.1 a group may hold only their names. */
+    const ompi_proc_t *proc = ompi_group_peer_lookup_existing(group, rank);
+    if (NULL == proc) {
+        proc = (const ompi_proc_t *) ompi_proc_lookup(ompi_group_get_proc_name(group, rank));
+    }
+    return NULL != proc
+           && (proc == ompi_proc_local() || OPAL_PROC_ON_LOCAL_NODE(proc->super.proc_flags));
+}
+
+bool osc_rdma_host_is_multithreaded(void)
+{
+    return opal_using_threads() && !threads_are_ours;
 }
 
 bool osc_rdma_host_is_finalizing(void)

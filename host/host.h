@@ -112,6 +112,12 @@ bool osc_rdma_host_pml_is(const char *name);
 /* The MTL in use on Open MPI 4.1, whose osc/pt2pt runs over it; else NULL. */
 const char *osc_rdma_host_mtl(void);
 
+/* Whether a member of a group is on this node. Unlike a plain lookup, it makes no ompi_proc_t. */
+bool osc_rdma_host_is_local(ompi_group_t *group, int rank);
+
+/* Whether the program's own threads may be in MPI at once. */
+bool osc_rdma_host_is_multithreaded(void);
+
 /* Whether MPI_Finalize has got so far that other ranks no longer answer. */
 bool osc_rdma_host_is_finalizing(void);
 

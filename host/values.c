@@ -3,6 +3,9 @@
 
 #include <stdio.h>
 
+#include "opal/mca/base/mca_base_var.h"
+#include "opal/mca/base/mca_base_vari.h"
+
 bool osc_rdma_host_info_get(opal_info_t *info, const char *key, char *value, size_t capacity)
 {
     int found = 0;
@@ -39,19 +42,6 @@ void osc_rdma_host_info_publish(opal_infosubscriber_t *object, const char *key, 
                                         (osc_rdma_info_string_t) value, on_set);
 }
 
-osc_rdma_info_string_t osc_rdma_host_info_answer(OSC_RDMA_UNUSED opal_infosubscriber_t *object,
-                                                 OSC_RDMA_UNUSED const char *key, const char *value)
-{
-#if OMPI_MAJOR_VERSION < 5
-    /* It would go on reporting the first value ever given, which it keeps under this key. */
-    char first[OPAL_MAX_INFO_KEY + 1];
-    (void) snprintf(first, sizeof first, "%s%s", OPAL_INFO_SAVE_PREFIX, key);
-    (void) opal_info_set(object->s_info, first, value);
-#endif
-    return (osc_rdma_info_string_t) value;
-}
-
-#if OMPI_MAJOR_VERSION < 5
 static bool (*our_bool_reader)(const char *text, bool *value);
 static mca_base_var_enum_vfs_fn_t host_bool_reader;
 
@@ -64,15 +54,33 @@ static int read_bool(mca_base_var_enum_t *self, const char *text, int *value)
     *value = flag;
     return OPAL_SUCCESS;
 }
-#endif
 
-void osc_rdma_host_read_bools_with(OSC_RDMA_UNUSED bool (*read)(const char *text, bool *value))
+void osc_rdma_host_read_bools_with(bool (*read)(const char *text, bool *value))
 {
-#if OMPI_MAJOR_VERSION < 5
     if (NULL != read) {
         host_bool_reader = mca_base_var_enum_bool.value_from_string;
     }
     our_bool_reader = read;
     mca_base_var_enum_bool.value_from_string = NULL != read ? read_bool : host_bool_reader;
-#endif
+}
+
+const char *osc_rdma_host_misread(const char *name, int index)
+{
+    char variable_name[128];
+    (void) snprintf(variable_name, sizeof variable_name, "OMPI_MCA_osc_rdma_%s", name);
+    const char *text = getenv(variable_name);
+    const mca_base_var_t *variable = NULL;
+    if (index < 0 || OPAL_SUCCESS != mca_base_var_get(index, &variable)) {
+        return NULL != text ? text : "(in a parameter file)";
+    }
+    if (NULL == text && NULL != variable->mbv_file_value) {
+        text = ((const mca_base_var_file_value_t *) variable->mbv_file_value)->mbvfv_value;
+    }
+    if (NULL == text || NULL != variable->mbv_enumerator
+        || MCA_BASE_VAR_TYPE_STRING == variable->mbv_type) {
+        return NULL;
+    }
+    char *end = NULL;
+    (void) strtoull(text, &end, 0);
+    return end == text || '\0' != end[strspn(end, "kKmMgG ")] ? text : NULL;
 }

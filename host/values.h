@@ -18,11 +18,11 @@ bool osc_rdma_host_info_get(opal_info_t *info, const char *key, char *value, siz
 void osc_rdma_host_info_publish(opal_infosubscriber_t *object, const char *key, const char *value,
                                 opal_key_interest_callback_t *on_set);
 
-/* What `on_set` returns, to make `value` the one reported. */
-osc_rdma_info_string_t osc_rdma_host_info_answer(opal_infosubscriber_t *object, const char *key,
-                                                 const char *value);
+/* Given what registering a parameter returned: its text, if that was not understood; else NULL.
+ * The host takes any word for the number zero, and 4.1 may lose its warning about the rest. */
+const char *osc_rdma_host_misread(const char *name, int index);
 
-/* Has the host read true and false by `read`, until this is called with NULL. 4.1 heeds case. */
+/* Has the host, which heeds case, read true and false by `read`, until this is called with NULL. */
 void osc_rdma_host_read_bools_with(bool (*read)(const char *text, bool *value));
 
 #endif

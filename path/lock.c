@@ -57,14 +57,11 @@ static bool may_pass(osc_rdma_attempt_t *attempt)
     return true;
 }
 
-static bool admits_reader(osc_rdma_attempt_t *attempt, uint64_t word)
+/* A reader that finds a writer inside stays counted, which puts it ahead of the next writer. */
+static bool may_stay(osc_rdma_attempt_t *attempt, uint64_t word)
 {
     attempt->seen = word;
-    if (0 != (word & WRITERS)) {
-        attempt->writer_went = true;
-        return false;
-    }
-    if (0 == (word & WAITERS) || attempt->writer_went) {
+    if (0 != (word & WRITERS) || 0 == (word & WAITERS)) {
         *attempt->courtesy = (osc_rdma_courtesy_t){0};
         return true;
     }
@@ -73,16 +70,20 @@ static bool admits_reader(osc_rdma_attempt_t *attempt, uint64_t word)
 
 OSC_RDMA_INLINE bool try_reader(osc_rdma_peer_t *peer, size_t word, osc_rdma_attempt_t *attempt)
 {
+    if (attempt->queued) {
+        attempt->seen = osc_rdma_control_read(peer, word);
+        return 0 == (attempt->seen & WRITERS);
+    }
     /* Only look after a refusal: a refused reader's count would keep foiling the writer. */
-    if (attempt->tried && !admits_reader(attempt, osc_rdma_control_read(peer, word))) {
+    if (attempt->tried && !may_stay(attempt, osc_rdma_control_read(peer, word))) {
         return false;
     }
-    if (admits_reader(attempt, osc_rdma_control_add(peer, word, READER))) {
-        return true;
-    }
-    (void) osc_rdma_control_add(peer, word, -READER);
     attempt->tried = true;
-    return false;
+    attempt->queued = may_stay(attempt, osc_rdma_control_add(peer, word, READER));
+    if (!attempt->queued) {
+        (void) osc_rdma_control_add(peer, word, -READER);
+    }
+    return attempt->queued && 0 == (attempt->seen & WRITERS);
 }
 
 static void join_queue(osc_rdma_peer_t *peer, size_t word, osc_rdma_attempt_t *attempt)
@@ -183,13 +184,40 @@ void osc_rdma_lock_release(osc_rdma_peer_t *peer, osc_rdma_lock_mode_t mode, int
     }
 }
 
+/* False if writers are still inside after that long. */
+static bool outwait_writers(osc_rdma_peer_t *leader, uint64_t nanoseconds, osc_rdma_wait_t *wait)
+{
+    for (const uint64_t end = osc_rdma_nanoseconds() + nanoseconds; osc_rdma_nanoseconds() < end;) {
+        wait->outstanding
+            = (osc_rdma_control_read(leader, OSC_RDMA_WORD(global_lock)) & WRITERS) / WRITER;
+        if (0 == wait->outstanding) {
+            return true;
+        }
+        osc_rdma_wait_step(wait);
+    }
+    return false;
+}
+
+/* While we are counted no new writer gets in, but those inside may be waiting for one. So we keep
+ * them out for a time, then let them in for as long, and double the time. */
 void osc_rdma_lock_acquire_all(osc_rdma_domain_t *domain)
 {
+    const size_t global = OSC_RDMA_WORD(global_lock);
+    osc_rdma_peer_t *leader = leader_of(domain);
     osc_rdma_attempt_t attempt = {.mode = OSC_RDMA_SHARED, .courtesy = &domain->courtesy};
     osc_rdma_wait_t wait = osc_rdma_wait(domain, "the end of all exclusive locks", -1);
-    while (!try_reader(leader_of(domain), OSC_RDMA_WORD(global_lock), &attempt)) {
-        wait.outstanding = (attempt.seen & WRITERS) / WRITER;
-        osc_rdma_wait_step(&wait);
+    uint64_t patience = FIRST_PATIENCE;
+    while (!try_reader(leader, global, &attempt)) {
+        if (!attempt.queued) {
+            osc_rdma_wait_step(&wait);
+        } else if (outwait_writers(leader, patience, &wait)) {
+            return;
+        } else {
+            (void) osc_rdma_control_add(leader, global, -READER);
+            attempt.queued = false;
+            (void) outwait_writers(leader, patience, &wait);
+            patience = osc_rdma_min(2 * patience, LAST_PATIENCE);
+        }
     }
 }
 

@@ -11,8 +11,7 @@ typedef struct {
     int rank;
     osc_rdma_courtesy_t *courtesy;
     bool tried;
-    bool queued;      /* a writer, counted as waiting */
-    bool writer_went; /* a reader that has seen a writer hold the lock */
+    bool queued; /* counted in the word: a writer as waiting, a reader as next */
     uint64_t since;
     uint64_t seen; /* the word at the last refusal */
 } osc_rdma_attempt_t;

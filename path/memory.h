@@ -29,7 +29,8 @@ struct osc_rdma_memory {
     int (*read)(osc_rdma_peer_t *peer, const osc_rdma_move_t *move);
 
     /* NULL if there are no atomics. `atomic` takes compare-and-swap on any size that `has_size`,
-     * and whatever else `is_native`. */
+     * and whatever else `is_native`; but may yet answer OMPI_ERR_NOT_AVAILABLE to one of the
+     * latter. */
     bool (*has_size)(const osc_rdma_peer_t *peer, size_t size);
     bool (*is_native)(const osc_rdma_peer_t *peer, osc_rdma_reduction_t reduction);
     int (*atomic)(osc_rdma_peer_t *peer, const osc_rdma_atomic_t *atomic);

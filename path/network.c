@@ -107,6 +107,20 @@ static bool is_arithmetic(osc_rdma_op_t op)
     return OSC_RDMA_OP_SUM == op || OSC_RDMA_OP_MIN == op || OSC_RDMA_OP_MAX == op;
 }
 
+/* The flags cannot say that an op exists for some types only, so we learn that from refusals. */
+static unsigned *refused_ops(const osc_rdma_peer_t *peer, unsigned number, size_t size)
+{
+    return &peer->domain->nic->refused_ops[OSC_RDMA_FLOAT == number][8 == size];
+}
+
+/* Locks and loops are built on the others. */
+static bool is_optional(const osc_rdma_atomic_t *atomic)
+{
+    return OSC_RDMA_OP_COMPARE_SWAP != atomic->op
+           && !(OSC_RDMA_OP_SUM == atomic->op && 8 == atomic->size
+                && OSC_RDMA_FLOAT != atomic->number);
+}
+
 bool osc_rdma_network_is_native(const osc_rdma_peer_t *peer, osc_rdma_reduction_t reduction)
 {
     const uint32_t flags = peer->domain->nic->btl->btl_atomic_flags;
@@ -114,7 +128,11 @@ bool osc_rdma_network_is_native(const osc_rdma_peer_t *peer, osc_rdma_reduction_
     if (OSC_RDMA_OP_COMPARE_SWAP == op) {
         return true;
     }
-    if (!osc_rdma_settings.use_network_atomics || 0 == (flags & network_ops[op].flag)) {
+    if (!osc_rdma_settings.use_network_atomics || 0 == (flags & network_ops[op].flag)
+        || 0
+               != (OSC_RDMA_LOAD(
+                       refused_ops(peer, reduction.element->number, reduction.element->size))
+                   & 1U << op)) {
         return false;
     }
     if (OSC_RDMA_OP_REPLACE == op || OSC_RDMA_OP_NO_OP == op) {
@@ -152,19 +170,14 @@ static int start_atomic(osc_rdma_transfer_t *transfer, const osc_rdma_atomic_t *
     if (OSC_RDMA_FLOAT == atomic->number && is_arithmetic(atomic->op)) {
         flags |= MCA_BTL_ATOMIC_FLAG_FLOAT;
     }
-    /* A fetching atomic is done when it answers; the other kind may need a flush as well. */
-    if (NULL == atomic->result && nic->completes_remotely && NULL != btl->btl_atomic_op
-        && 0 != (btl->btl_flags & MCA_BTL_FLAGS_ATOMIC_OPS)) {
-        return btl->btl_atomic_op(btl, endpoint, atomic->address, handle,
-                                  network_ops[atomic->op].op, operand, flags, MCA_BTL_NO_ORDER,
-                                  on_completion, transfer, NULL);
-    }
+    /* Fetch even if nobody wants the value. It is one operation either way, an answer proves it
+     * done, and libfabric 1.17's shm provider corrupts its queues when the two kinds overlap. */
     return btl->btl_atomic_fop(btl, endpoint, transfer->buffer, atomic->address,
                                nic->pool_registration, handle, network_ops[atomic->op].op, operand,
                                flags, MCA_BTL_NO_ORDER, on_completion, transfer, NULL);
 }
 
-void osc_rdma_network_atomic(osc_rdma_peer_t *peer, const osc_rdma_atomic_t *atomic,
+bool osc_rdma_network_atomic(osc_rdma_peer_t *peer, const osc_rdma_atomic_t *atomic,
                              const void *handle)
 {
     osc_rdma_transfer_t *transfer = osc_rdma_transfer_begin(peer, atomic->size, atomic->completion);
@@ -175,8 +188,18 @@ void osc_rdma_network_atomic(osc_rdma_peer_t *peer, const osc_rdma_atomic_t *ato
                                    atomic->size);
     }
     osc_rdma_wait_t wait = wait_for_room(peer);
-    while (!accepted(start_atomic(transfer, atomic, (handle_t *) handle), transfer, &wait)) {
-    }
+    int status;
+    do {
+        status = start_atomic(transfer, atomic, (handle_t *) handle);
+        if (OPAL_ERR_NOT_AVAILABLE == status && is_optional(atomic)) {
+            __atomic_or_fetch(refused_ops(peer, atomic->number, atomic->size), 1U << atomic->op,
+                              __ATOMIC_RELAXED);
+            transfer->fetched.count = 0;
+            osc_rdma_transfer_end(transfer);
+            return false;
+        }
+    } while (!accepted(status, transfer, &wait));
+    return true;
 }
 
 /* Tickets keep a thread from waiting on what other threads issue meanwhile. */

@@ -19,7 +19,8 @@ void osc_rdma_network_put(osc_rdma_transfer_t *transfer, osc_rdma_remote_t remot
 void osc_rdma_network_get(osc_rdma_transfer_t *transfer, osc_rdma_remote_t remote,
                           struct iovec local);
 
-void osc_rdma_network_atomic(osc_rdma_peer_t *peer, const osc_rdma_atomic_t *atomic,
+/* False if the BTL turns out not to have the operation. */
+bool osc_rdma_network_atomic(osc_rdma_peer_t *peer, const osc_rdma_atomic_t *atomic,
                              const void *handle);
 bool osc_rdma_network_has_size(const osc_rdma_peer_t *peer, size_t size);
 bool osc_rdma_network_is_native(const osc_rdma_peer_t *peer, osc_rdma_reduction_t reduction);

@@ -34,6 +34,7 @@ typedef struct osc_rdma_nic {
     size_t handle_bytes; /* a multiple of 8; zero if memory needs no registration */
     size_t get_limit, put_limit;
     size_t get_alignment, put_alignment;
+    unsigned refused_ops[2][2]; /* one bit for each op, by whether it is float and 64-bit */
 
     osc_rdma_guard_t guard; /* of the pool, and of each domain's list of transfers */
     size_t large_buffer;

@@ -45,7 +45,7 @@ static uint64_t atomic_now(osc_rdma_peer_t *peer, osc_rdma_remote_t remote, osc_
                                       .operand = operands,
                                       .result = &old,
                                       .completion = &done};
-    osc_rdma_network_atomic(peer, &atomic, remote.handle);
+    (void) osc_rdma_network_atomic(peer, &atomic, remote.handle);
     osc_rdma_wait_for(&done, peer);
     return old;
 }
@@ -246,8 +246,8 @@ static int rdma_atomic(osc_rdma_peer_t *peer, const osc_rdma_atomic_t *atomic)
     if (!locate(peer, atomic->address, &place)) {
         return OMPI_ERR_RMA_RANGE;
     }
-    osc_rdma_network_atomic(peer, atomic, place.remote.handle);
-    return OMPI_SUCCESS;
+    return osc_rdma_network_atomic(peer, atomic, place.remote.handle) ? OMPI_SUCCESS
+                                                                      : OMPI_ERR_NOT_AVAILABLE;
 }
 
 static void rdma_drain(osc_rdma_peer_t *peer, osc_rdma_flush_t reach)

@@ -15,10 +15,7 @@ static void survey_node(osc_rdma_setup_t *setup)
 {
     osc_rdma_domain_t *domain = setup->domain;
     for (int rank = domain->size - 1; rank >= 0; rank--) {
-        /* Processes on this node always exist; looking the others up would make them. */
-        const ompi_proc_t *proc = ompi_group_peer_lookup_existing(domain->group, rank);
-        if (rank == domain->rank
-            || (NULL != proc && OPAL_PROC_ON_LOCAL_NODE(proc->super.proc_flags))) {
+        if (osc_rdma_host_is_local(domain->group, rank)) {
             setup->mine.leader = rank;
             domain->member_count++;
         }

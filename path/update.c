@@ -58,8 +58,11 @@ static int update_word(osc_rdma_peer_t *peer, osc_rdma_reduction_t reduction,
 {
     osc_rdma_domain_t *domain = peer->domain;
     if (peer->updates->is_native(peer, reduction)) {
-        osc_rdma_count(domain, &domain->counters.native_atomics, 1);
-        return peer->updates->atomic(peer, atomic);
+        const int status = peer->updates->atomic(peer, atomic);
+        if (OPAL_LIKELY(OMPI_ERR_NOT_AVAILABLE != status)) {
+            osc_rdma_count(domain, &domain->counters.native_atomics, 1);
+            return status;
+        }
     }
     osc_rdma_count(domain, &domain->counters.looped_atomics, 1);
     return compare_swap_loop(peer, reduction, atomic);

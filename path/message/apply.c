@@ -188,15 +188,18 @@ OSC_RDMA_INLINE osc_rdma_applied_t apply_records(osc_rdma_apply_t *apply, bool *
         if (OPAL_UNLIKELY(!decode(&operation, next + sizeof operation.record, end))) {
             return OSC_RDMA_APPLY_CORRUPT;
         }
+        /* Before asking for room, or each retry would send an empty reply. */
+        if (osc_rdma_record_updates(kind) && !*locked) {
+            *locked = osc_rdma_mutex_try(peer, OSC_RDMA_WORD(accumulate_lock));
+            if (!*locked) {
+                return OSC_RDMA_APPLY_BUSY;
+            }
+        }
         const size_t wanted = osc_rdma_record_fetches(kind) ? operation.bytes : 0;
         char *reply = apply->reply;
         if (OPAL_UNLIKELY(wanted > (size_t) (apply->reply_end - reply))) {
             apply->wanted = wanted;
             return OSC_RDMA_APPLY_NO_ROOM;
-        }
-        if (osc_rdma_record_updates(kind) && !*locked
-            && !(*locked = osc_rdma_mutex_try(peer, OSC_RDMA_WORD(accumulate_lock)))) {
-            return OSC_RDMA_APPLY_BUSY;
         }
 
         next = operation.after;

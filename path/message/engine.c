@@ -188,8 +188,7 @@ static bool reaches_each_kind(const osc_rdma_domain_t *domain)
                      [true] = OSC_RDMA_ROUTE_MESSAGE == domain->routes[OSC_RDMA_NODE]};
     for (int i = 1; i < domain->size && (needed[false] || needed[true]); i++) {
         const int rank = (int) (((int64_t) domain->rank + i) % domain->size);
-        const ompi_proc_t *proc = ompi_group_peer_lookup_existing(domain->group, rank);
-        const bool local = NULL != proc && OPAL_PROC_ON_LOCAL_NODE(proc->super.proc_flags);
+        const bool local = osc_rdma_host_is_local(domain->group, rank);
         if (needed[local] && NULL == btl_to(domain, rank)) {
             return false;
         }

@@ -60,6 +60,7 @@ typedef struct osc_rdma_link {
     uint64_t must_finish; /* the last request that a flush waits for */
     uint64_t flush_goal, fetch_goal;
     uint64_t lock_request; /* the request with the lock, while that is pending */
+    size_t blocks_before_lock;
     uint64_t blocking_word;
     pthread_t locker;
     osc_rdma_stream_t replies;
@@ -72,7 +73,8 @@ typedef struct osc_rdma_link {
     osc_rdma_peer_t *peer;
     mca_btl_base_module_t *btl;
     struct mca_btl_base_endpoint_t *endpoint;
-    size_t capacity;    /* of a fragment, after its header */
+    size_t capacity; /* of a fragment, after its header */
+    bool lacks_descriptors;
     int64_t in_transit; /* fragments that still need our progress to leave */
     osc_rdma_hook_t open, busy, locking, parked;
 } osc_rdma_link_t;

@@ -104,6 +104,7 @@ static void message_lock(osc_rdma_peer_t *peer, osc_rdma_lock_mode_t mode)
     osc_rdma_guard_enter(&osc_rdma_message_guard);
     append_control(link, OSC_RDMA_RECORD_LOCK, mode);
     link->lock_request = link->sent + 1;
+    link->blocks_before_lock = link->batch.blocks;
     link->locker = pthread_self();
     osc_rdma_hook_join(&link->locking, &osc_rdma_pending_locks);
     osc_rdma_guard_leave(&osc_rdma_message_guard);
@@ -168,13 +169,27 @@ static void message_flush(osc_rdma_peer_t *peer, osc_rdma_flush_t reach)
     osc_rdma_guard_leave(&osc_rdma_message_guard);
 }
 
+static bool is_own_lock(const osc_rdma_link_t *link)
+{
+    return !osc_rdma_host_is_multithreaded() || pthread_equal(link->locker, pthread_self());
+}
+
+/* Its holder may be waiting for a lock that this thread holds. */
+static bool is_only_another_threads_lock(const osc_rdma_link_t *link)
+{
+    return NULL != link->locking.list && link->batch.blocks == link->blocks_before_lock
+           && !is_own_lock(link);
+}
+
 void osc_rdma_message_start_flush_all(osc_rdma_domain_t *domain, osc_rdma_flush_t reach)
 {
     osc_rdma_hook_t *hook;
     osc_rdma_hook_t *next;
     osc_rdma_guard_enter(&osc_rdma_message_guard);
     OPAL_LIST_FOREACH_SAFE (hook, next, &domain->busy_links, osc_rdma_hook_t) {
-        start_flush(hook->link, reach);
+        if (!is_only_another_threads_lock(hook->link)) {
+            start_flush(hook->link, reach);
+        }
     }
     osc_rdma_guard_leave(&osc_rdma_message_guard);
 }
@@ -183,7 +198,7 @@ static osc_rdma_link_t *first_unflushed(osc_rdma_domain_t *domain, osc_rdma_flus
 {
     osc_rdma_hook_t *hook;
     OPAL_LIST_FOREACH (hook, &domain->busy_links, osc_rdma_hook_t) {
-        if (!is_flushed(hook->link, reach)) {
+        if (!is_flushed(hook->link, reach) && !is_only_another_threads_lock(hook->link)) {
             return hook->link;
         }
     }
@@ -204,7 +219,7 @@ static osc_rdma_link_t *own_pending_lock(void)
 {
     osc_rdma_hook_t *hook;
     OPAL_LIST_FOREACH (hook, &osc_rdma_pending_locks, osc_rdma_hook_t) {
-        if (!opal_using_threads() || pthread_equal(hook->link->locker, pthread_self())) {
+        if (is_own_lock(hook->link)) {
             return hook->link;
         }
     }

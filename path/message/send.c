@@ -2,7 +2,7 @@
 /* Hands fragments to the BTL, and keeps those that it has no room for. */
 #include "path/message/link.h"
 
-enum { LARGEST_IMMEDIATE = 256 };
+enum { LARGEST_HEADER = 88 };
 
 typedef struct waiting {
     struct waiting *next;
@@ -29,13 +29,18 @@ static void on_sent(OSC_RDMA_UNUSED mca_btl_base_module_t *btl,
     osc_rdma_thread_add(&link->in_transit, -1);
 }
 
-mca_btl_base_descriptor_t *osc_rdma_link_borrow(osc_rdma_link_t *link, size_t bytes)
+static mca_btl_base_descriptor_t *allocate(osc_rdma_link_t *link, size_t bytes)
 {
     /* Without the priority flag btl/tcp would not write until the next progress. */
     return link->btl->btl_alloc(link->btl, link->endpoint, MCA_BTL_NO_ORDER,
                                 sizeof(osc_rdma_fragment_t) + bytes,
                                 MCA_BTL_DES_FLAGS_PRIORITY | MCA_BTL_DES_FLAGS_BTL_OWNERSHIP
                                     | MCA_BTL_DES_SEND_ALWAYS_CALLBACK);
+}
+
+mca_btl_base_descriptor_t *osc_rdma_link_borrow(osc_rdma_link_t *link, size_t bytes)
+{
+    return link->lacks_descriptors ? NULL : allocate(link, bytes);
 }
 
 char *osc_rdma_borrowed_payload(const mca_btl_base_descriptor_t *descriptor)
@@ -61,18 +66,34 @@ static bool hand_over(osc_rdma_link_t *link, mca_btl_base_descriptor_t *descript
     return false;
 }
 
-static bool try_send(osc_rdma_link_t *link, const osc_rdma_fragment_t *fragment)
+/* A BTL takes a short message as a header, but a long one only through a convertor. */
+static bool try_immediate(osc_rdma_link_t *link, const osc_rdma_fragment_t *fragment)
 {
     mca_btl_base_module_t *btl = link->btl;
-    if (NULL != btl->btl_sendi && size_of(fragment) <= LARGEST_IMMEDIATE
-        && OPAL_SUCCESS
-               == btl->btl_sendi(btl, link->endpoint, NULL, (void *) fragment, size_of(fragment), 0,
-                                 MCA_BTL_NO_ORDER,
-                                 MCA_BTL_DES_FLAGS_PRIORITY | MCA_BTL_DES_FLAGS_BTL_OWNERSHIP,
-                                 MCA_BTL_TAG_OSC_RDMA, NULL)) {
-        return true;
+    const uint32_t flags = MCA_BTL_DES_FLAGS_PRIORITY | MCA_BTL_DES_FLAGS_BTL_OWNERSHIP;
+    if (NULL == btl->btl_sendi) {
+        return false;
     }
-    mca_btl_base_descriptor_t *descriptor = osc_rdma_link_borrow(link, fragment->bytes);
+    if (size_of(fragment) <= LARGEST_HEADER) {
+        return OPAL_SUCCESS
+               == btl->btl_sendi(btl, link->endpoint, NULL, (void *) fragment, size_of(fragment), 0,
+                                 MCA_BTL_NO_ORDER, flags, MCA_BTL_TAG_OSC_RDMA, NULL);
+    }
+    opal_convertor_t payload;
+    OBJ_CONSTRUCT(&payload, opal_convertor_t);
+    (void) opal_convertor_copy_and_prepare_for_send(ompi_mpi_local_convertor,
+                                                    &ompi_mpi_byte.dt.super, fragment->bytes,
+                                                    fragment + 1, 0, &payload);
+    const int status
+        = btl->btl_sendi(btl, link->endpoint, &payload, (void *) fragment, sizeof *fragment,
+                         fragment->bytes, MCA_BTL_NO_ORDER, flags, MCA_BTL_TAG_OSC_RDMA, NULL);
+    OBJ_DESTRUCT(&payload);
+    return OPAL_SUCCESS == status;
+}
+
+static bool try_descriptor(osc_rdma_link_t *link, const osc_rdma_fragment_t *fragment)
+{
+    mca_btl_base_descriptor_t *descriptor = allocate(link, fragment->bytes);
     if (NULL == descriptor) {
         return false;
     }
@@ -80,8 +101,21 @@ static bool try_send(osc_rdma_link_t *link, const osc_rdma_fragment_t *fragment)
     if (hand_over(link, descriptor)) {
         return true;
     }
-    (void) btl->btl_free(btl, descriptor);
+    (void) link->btl->btl_free(link->btl, descriptor);
     return false;
+}
+
+/* btl/uct over posix can never allocate more than a short descriptor, and is slow to find out. */
+static bool try_send(osc_rdma_link_t *link, const osc_rdma_fragment_t *fragment)
+{
+    if (link->lacks_descriptors || size_of(fragment) <= LARGEST_HEADER) {
+        return try_immediate(link, fragment) || try_descriptor(link, fragment);
+    }
+    if (try_descriptor(link, fragment)) {
+        return true;
+    }
+    link->lacks_descriptors = try_immediate(link, fragment);
+    return link->lacks_descriptors;
 }
 
 static void keep(osc_rdma_link_t *link, const void *fragment, size_t bytes)

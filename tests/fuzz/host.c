@@ -139,3 +139,13 @@ void host_start(void)
         }
     }
 }
+
+bool osc_rdma_host_is_local(OSC_RDMA_UNUSED ompi_group_t *group, OSC_RDMA_UNUSED int rank)
+{
+    return false;
+}
+
+bool osc_rdma_host_is_multithreaded(void)
+{
+    return false;
+}

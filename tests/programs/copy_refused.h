@@ -67,7 +67,6 @@ static inline int copy_refused_main(bool refused_here)
     if (refused_here) {
         refuse_cross_process_copy();
     }
-    setenv("OSC_RDMA_TEST_ANY_ROUTE", "1", 1);
     MPI_Init(NULL, NULL);
     FOR_EACH_FLAVOR (f) {
         window w = window_open(f, COUNT * sizeof(int), MPI_COMM_WORLD);

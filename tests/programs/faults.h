@@ -9,7 +9,6 @@ enum { SHARED = FLAVORS, SMALL_BYTES = 4096 };
 
 static inline void faults_init(void)
 {
-    setenv("OSC_RDMA_TEST_ANY_ROUTE", "1", 1);
     MPI_Init(NULL, NULL);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
 }

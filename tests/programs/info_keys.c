@@ -62,15 +62,18 @@ static void check_defaults_and_changes(void)
     check_value(win, "accumulate_ops", "same_op_no_op");
     check_value(win, "same_disp_unit", "false");
 
+    /* Whatever a component answers, Open MPI 4.1 reports the text last given to MPI_Win_set_info.
+     */
+    const bool echoes = OMPI_MAJOR_VERSION < 5;
     set(win, "acc_single_intrinsic", "true");
-    check_value(win, "acc_single_intrinsic", "false");
+    check_value(win, "acc_single_intrinsic", echoes ? "true" : "false");
 
     set(win, "no_locks", "TRUE");
-    check_value(win, "no_locks", "true");
+    check_value(win, "no_locks", echoes ? "TRUE" : "true");
     CHECK_CLASS(MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, win), MPI_ERR_RMA_SYNC);
     CHECK_CLASS(MPI_Win_lock_all(0, win), MPI_ERR_RMA_SYNC);
     set(win, "no_locks", "0");
-    check_value(win, "no_locks", "false");
+    check_value(win, "no_locks", echoes ? "0" : "false");
     CHECK(MPI_Win_lock_all(0, win), MPI_SUCCESS);
     CHECK(MPI_Win_unlock_all(win), MPI_SUCCESS);
     MPI_Win_free(&win);

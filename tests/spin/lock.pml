@@ -25,30 +25,40 @@ bool second_has_been_in;
 #else
 #define MAY_PASS true
 #endif
-#define MUST_ADMIT(w) (word[w].writers == 0 && (word[w].waiters == 0 || writer_went))
-#define MAY_ADMIT(w) (MUST_ADMIT(w) || (word[w].writers == 0 && MAY_PASS))
+#define MUST_STAY(w) (word[w].writers != 0 || word[w].waiters == 0)
+#define MAY_STAY(w) (MUST_STAY(w) || MAY_PASS)
 
-/* try_reader, until it succeeds. */
+/* try_reader, until it succeeds. On the global word, with the retreats of acquire_all. A reader
+ * that retreats only to come back at once gets nobody anywhere, so here it waits for a change. */
 inline acquire_reader(w) {
     do
     :: atomic {
            if
-           :: MAY_ADMIT(w) -> won = true
-           :: !MUST_ADMIT(w) -> writer_went = writer_went || word[w].writers != 0
+           :: MAY_STAY(w) -> won = true
+           :: !MUST_STAY(w)
            fi;
            word[w].readers++
        }
        if
-       :: atomic { won -> won = false; writer_went = false; break }
-       :: else
-       fi;
-#ifndef MUTATE_REFUSED_READER_STAYS_COUNTED
-       word[w].readers--;
+       :: atomic { won -> won = false }
+          if
+#ifdef MUTATE_QUEUED_READER_ENTERS_AT_ONCE
+          :: break
 #endif
-       do
-       :: atomic { word[w].writers != 0 && !writer_went -> writer_went = true }
-       :: MAY_ADMIT(w) -> break
-       od
+          :: word[w].writers == 0 -> break
+#ifndef MUTATE_LOCK_ALL_NEVER_RETREATS
+          :: w == GLOBAL && word[w].writers != 0 ->
+             word[w].readers--;
+             word[w].writers == 0
+#endif
+          fi
+       :: else ->
+#ifndef MUTATE_REFUSED_READER_STAYS_COUNTED
+          word[w].readers--;
+#endif
+          skip
+       fi;
+       MAY_STAY(w)
     od
 }
 
@@ -153,7 +163,7 @@ inline unlock(kind, t) {
 mtype = { NOTHING, AWAIT_SECOND, BE_SECOND, LOCK_NEXT_TARGET };
 
 proctype rank(byte mode; byte target; byte errand) {
-    bool won, writer_went;
+    bool won;
     byte expected;
     lock(mode, target);
     if
