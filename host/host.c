@@ -20,6 +20,8 @@
 
 #include "osc_rdma_build.h"
 
+enum { ANNOUNCEMENT_SECONDS = 10 };
+
 static char announcement_key[] = "osc.rdma.build";
 static char announcement[] = OSC_RDMA_VERSION;
 
@@ -226,15 +228,47 @@ void osc_rdma_host_announce(void)
     (void) status;
 }
 
+static bool is_announcement(const void *theirs, size_t bytes)
+{
+    return sizeof announcement == bytes && 0 == memcmp(theirs, announcement, bytes);
+}
+
+/* The modex macros would wait for ever for a key that a process on another node never puts. */
 bool osc_rdma_host_has_announced(ompi_proc_t *proc)
 {
-    int status;
-    uint8_t *theirs = NULL;
-    size_t bytes = 0;
-    OPAL_MODEX_RECV_STRING(status, announcement_key, &proc->super.proc_name, &theirs, &bytes);
-    const bool same = OPAL_SUCCESS == status && NULL != theirs && sizeof announcement == bytes
-                      && 0 == memcmp(theirs, announcement, bytes);
-    free(theirs);
+    int seconds = ANNOUNCEMENT_SECONDS;
+#if OMPI_MAJOR_VERSION >= 5
+    pmix_proc_t name;
+    pmix_info_t timeout;
+    pmix_value_t *value = NULL;
+    OPAL_PMIX_CONVERT_NAME(&name, &proc->super.proc_name);
+    PMIX_INFO_LOAD(&timeout, PMIX_TIMEOUT, &seconds, PMIX_INT);
+    const bool same = PMIX_SUCCESS == PMIx_Get(&name, announcement_key, &timeout, 1, &value)
+                      && NULL != value && PMIX_BYTE_OBJECT == value->type
+                      && is_announcement(value->data.bo.bytes, value->data.bo.size);
+    PMIX_INFO_DESTRUCT(&timeout);
+    if (NULL != value) {
+        PMIX_VALUE_RELEASE(value);
+    }
+#else
+    opal_list_t directives;
+    opal_value_t *timeout = OBJ_NEW(opal_value_t);
+    opal_value_t *value = NULL;
+    OBJ_CONSTRUCT(&directives, opal_list_t);
+    timeout->key = strdup(OPAL_PMIX_TIMEOUT);
+    timeout->type = OPAL_INT;
+    timeout->data.integer = seconds;
+    opal_list_append(&directives, &timeout->super);
+    const bool same
+        = OPAL_SUCCESS
+              == opal_pmix.get(&proc->super.proc_name, announcement_key, &directives, &value)
+          && NULL != value && OPAL_BYTE_OBJECT == value->type
+          && is_announcement(value->data.bo.bytes, (size_t) value->data.bo.size);
+    OPAL_LIST_DESTRUCT(&directives);
+    if (NULL != value) {
+        OBJ_RELEASE(value);
+    }
+#endif
     return same;
 }
 

@@ -4,6 +4,23 @@
 /* From this length a block is worth a call of its own. */
 enum { LONG_BLOCK = 256 };
 
+/* For long copies glibc uses `rep movsb`, which AMD's processors run twenty times slower when the
+ * destination is a few bytes past the source, modulo a page. That is just how a page-aligned window
+ * and a large block from malloc lie. Shorter copies use vector loops. */
+void osc_rdma_move_long(void *to, const void *from, size_t bytes)
+{
+    enum { PAGE = 4096, NEAR = 32 };
+    const uintptr_t ahead = (uintptr_t) to - (uintptr_t) from;
+    if (0 == ahead % PAGE || ahead % PAGE >= NEAR || ahead < bytes) {
+        memmove(to, from, bytes);
+        return;
+    }
+    for (size_t done = 0; done < bytes; done += OSC_RDMA_LONG_MOVE) {
+        memmove((char *) to + done, (const char *) from + done,
+                osc_rdma_min(bytes - done, OSC_RDMA_LONG_MOVE));
+    }
+}
+
 OSC_RDMA_INLINE void copy_blocks_of(size_t length, char *to, ptrdiff_t to_stride, const char *from,
                                     ptrdiff_t from_stride, size_t count)
 {
@@ -41,7 +58,10 @@ OSC_RDMA_INLINE void copy_blocks(size_t length, char *to, ptrdiff_t to_stride, c
         copy_blocks_of(32, to, to_stride, from, from_stride, count);
         break;
     default:
-        copy_blocks_of(length, to, to_stride, from, from_stride, count);
+        for (size_t i = 0; i < count; i++) {
+            osc_rdma_move(to + (ptrdiff_t) i * to_stride, from + (ptrdiff_t) i * from_stride,
+                          length);
+        }
     }
 }
 

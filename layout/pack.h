@@ -10,6 +10,10 @@ typedef struct {
     _Alignas(OSC_RDMA_CACHE_LINE) char bytes[8192];
 } osc_rdma_scratch_t;
 
+enum { OSC_RDMA_LONG_MOVE = 2048 };
+
+void osc_rdma_move_long(void *to, const void *from, size_t bytes);
+
 /* memmove, without a call for the sizes of single elements. */
 OSC_RDMA_INLINE void osc_rdma_move(void *to, const void *from, size_t bytes)
 {
@@ -17,8 +21,10 @@ OSC_RDMA_INLINE void osc_rdma_move(void *to, const void *from, size_t bytes)
         memmove(to, from, 8);
     } else if (4 == bytes) {
         memmove(to, from, 4);
-    } else {
+    } else if (bytes < OSC_RDMA_LONG_MOVE) {
         memmove(to, from, bytes);
+    } else {
+        osc_rdma_move_long(to, from, bytes);
     }
 }
 

@@ -13,7 +13,10 @@ from .model import Attempt, Failure, Test
 from .process import Result
 from .steps import once
 
-WINDOWLESS = {"allocmem"}
+LIMIT = 180  # as in MPICH's own runner
+
+# On the ranks that the suite gives it, accfence2_am finds its sums too large and makes no window.
+WINDOWLESS = {"allocmem", "accfence2_am"}
 
 _CONFIGURATION = "".join(f"#define {macro}\n" for macro in (
     "HAVE_STDARG_H", "HAVE_STDLIB_H", "HAVE_STRING_H", "HAVE_UNISTD_H", "HAVE_MPI_WIN_CREATE",
@@ -91,7 +94,7 @@ def _judge(result: Result) -> None:
 def _run(launcher: Launcher, words: list[str], attempt: Attempt) -> None:
     name, ranks, *arguments = words
     # MPITEST_MAXBUFFER bounds each dtpools buffer, which is otherwise 1 GiB.
-    job = Job([_program(launcher.build.host, name), *arguments], int(ranks),
+    job = Job([_program(launcher.build.host, name), *arguments], int(ranks), LIMIT,
               environment={"MPITEST_MAXBUFFER": str(16 << 20)},
               evidence=("idle",) if name in WINDOWLESS else ("checked",))
     launcher.run(attempt, job, _judge)

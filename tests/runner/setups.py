@@ -18,7 +18,8 @@ class Setup:
 
 
 def _over(btls: str, **more: str) -> dict[str, str]:
-    return {"pml": "ob1", "btl": btls, **more}
+    # osc/ucx would start and stop UCX for each window, just to decline it.
+    return {"pml": "ob1", "btl": btls, "osc": "rdma,sm", **more}
 
 
 def _simulated(profile: str) -> Setup:
