@@ -271,7 +271,8 @@ static int check(osc_rdma_window_t *window, const osc_rdma_call_t *call, osc_rdm
 int osc_rdma_perform(ompi_win_t *win, const osc_rdma_call_t *call)
 {
     osc_rdma_window_t *window = osc_rdma_window_of(win);
-    osc_rdma_access_t access = {0};
+    osc_rdma_access_t access;
+    osc_rdma_access_of_block(&access, 0, NULL, NULL, 0);
     (void) osc_rdma_enter(window, call->name);
     osc_rdma_peer_t *peer = osc_rdma_peer(&window->domain, call->rank);
     if (NULL == peer) {

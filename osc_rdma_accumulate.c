@@ -35,12 +35,9 @@ OSC_RDMA_INLINE bool update_quickly(ompi_win_t *win, quick_update_t update, int 
         return false;
     }
     if (!peer->direct_updates) {
-        const osc_rdma_access_t access = {.target.address = offset,
-                                          .origin.address = (uintptr_t) update.operand,
-                                          .result.address = (uintptr_t) update.result,
-                                          .bytes = bytes,
-                                          .fetches = update.fetches,
-                                          .reduction = reduction};
+        osc_rdma_access_t access;
+        osc_rdma_access_of_block(&access, offset, update.operand, update.result, bytes);
+        access.reduction = reduction;
         *status = osc_rdma_quick_outcome(peer, peer->path->update(peer, &access), update.name);
     } else {
         char *target = (char *) (peer->update_base + offset);

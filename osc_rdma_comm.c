@@ -5,18 +5,16 @@
 static OSC_RDMA_OUT_OF_LINE int put_by_path(osc_rdma_peer_t *peer, uint64_t offset,
                                             const void *origin, size_t bytes)
 {
-    const osc_rdma_access_t access
-        = {.target.address = offset, .origin.address = (uintptr_t) origin, .bytes = bytes};
+    osc_rdma_access_t access;
+    osc_rdma_access_of_block(&access, offset, origin, NULL, bytes);
     return osc_rdma_quick_outcome(peer, peer->path->put(peer, &access), "MPI_Put");
 }
 
 static OSC_RDMA_OUT_OF_LINE int get_by_path(osc_rdma_peer_t *peer, uint64_t offset, void *result,
                                             size_t bytes)
 {
-    const osc_rdma_access_t access = {.target.address = offset,
-                                      .result.address = (uintptr_t) result,
-                                      .bytes = bytes,
-                                      .fetches = true};
+    osc_rdma_access_t access;
+    osc_rdma_access_of_block(&access, offset, NULL, result, bytes);
     return osc_rdma_quick_outcome(peer, peer->path->get(peer, &access), "MPI_Get");
 }
 

@@ -8,9 +8,13 @@
 #include "path/message/message.h"
 #include "path/wait.h"
 
-static void acquire(const osc_rdma_window_t *window, osc_rdma_peer_t *peer,
-                    osc_rdma_lock_mode_t mode)
+OSC_RDMA_INLINE void acquire(const osc_rdma_window_t *window, osc_rdma_peer_t *peer,
+                             osc_rdma_lock_mode_t mode)
 {
+    if (peer->direct_updates) {
+        osc_rdma_lock_acquire(peer, mode);
+        return;
+    }
     peer->path->lock(peer, mode);
     /* Loads and stores cannot wait for a lock that rides with the first operation. */
     if (OPAL_UNLIKELY(NULL != peer->link) && NULL != peer->mapped && window->shares_pointers) {
@@ -19,8 +23,9 @@ static void acquire(const osc_rdma_window_t *window, osc_rdma_peer_t *peer,
 }
 
 /* What is wrong with taking this lock now, or NULL. */
-static const char *objection_to_lock(const osc_rdma_window_t *window, const osc_rdma_peer_t *peer,
-                                     osc_rdma_lock_mode_t mode)
+OSC_RDMA_INLINE const char *objection_to_lock(const osc_rdma_window_t *window,
+                                              const osc_rdma_peer_t *peer,
+                                              osc_rdma_lock_mode_t mode)
 {
     if (!ompi_win_allow_locks(window->win)) {
         return "the window has no_locks set";
@@ -89,10 +94,15 @@ int osc_rdma_lock(int lock_type, int rank, int assertions, ompi_win_t *win)
     return OMPI_SUCCESS;
 }
 
-static void start_release(osc_rdma_peer_t *peer)
+OSC_RDMA_INLINE void start_release(osc_rdma_peer_t *peer)
 {
     peer->epoch.alone = false;
-    if (!peer->epoch.unchecked) {
+    if (peer->epoch.unchecked) {
+        return;
+    }
+    if (peer->direct_updates) {
+        osc_rdma_lock_release(peer, peer->epoch.mode, peer->domain->rank);
+    } else {
         peer->path->unlock(peer, peer->epoch.mode);
     }
 }

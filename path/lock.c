@@ -22,7 +22,7 @@
 
 static uint64_t writer_value(int rank)
 {
-    return ((uint64_t) rank % FIELD + 1) * WRITER;
+    return (((uint64_t) rank & FIELD >> 1) + 1) * WRITER;
 }
 
 int osc_rdma_lock_writer(uint64_t word)
@@ -38,7 +38,7 @@ int osc_rdma_lock_readers(uint64_t word)
 /* New readers stand back for a waiting writer, or it would starve. But not for ever: the readers
  * that it waits for may be waiting for them. So a reader stands back for a time, then passes for
  * as long, and doubles the time until it outlasts those who hold the lock. */
-static bool may_pass(osc_rdma_attempt_t *attempt)
+static OSC_RDMA_OUT_OF_LINE bool may_pass(osc_rdma_attempt_t *attempt)
 {
     osc_rdma_courtesy_t *courtesy = attempt->courtesy;
     const uint64_t now = osc_rdma_nanoseconds();
@@ -58,7 +58,7 @@ static bool may_pass(osc_rdma_attempt_t *attempt)
 }
 
 /* A reader that finds a writer inside stays counted, which puts it ahead of the next writer. */
-static bool may_stay(osc_rdma_attempt_t *attempt, uint64_t word)
+OSC_RDMA_INLINE bool may_stay(osc_rdma_attempt_t *attempt, uint64_t word)
 {
     attempt->seen = word;
     if (0 != (word & WRITERS) || 0 == (word & WAITERS)) {
@@ -137,65 +137,94 @@ OSC_RDMA_INLINE void acquire_own_word(osc_rdma_peer_t *peer, osc_rdma_lock_mode_
     }
 }
 
-/* A writer holds neither word while it waits for the other: whoever has that one may be waiting,
- * outside the window, for a rank that needs this one. */
-static OSC_RDMA_OUT_OF_LINE void outwait_lock_all(osc_rdma_peer_t *peer, osc_rdma_peer_t *leader)
-{
-    const size_t global = OSC_RDMA_WORD(global_lock);
-    osc_rdma_wait_t wait = osc_rdma_wait(peer->domain, "MPI_Win_unlock_all, to lock", peer->rank);
-    (void) osc_rdma_control_add(leader, global, WAITER);
-    do {
-        (void) osc_rdma_control_add(leader, global, -WRITER);
-        (void) osc_rdma_control_add(peer, OSC_RDMA_WORD(lock), -writer_value(peer->domain->rank));
-        while (0 != (wait.readers = osc_rdma_lock_readers(osc_rdma_control_read(leader, global)))) {
-            osc_rdma_wait_step(&wait);
-        }
-        acquire_own_word(peer, OSC_RDMA_EXCLUSIVE);
-    } while (0 != (osc_rdma_control_add(leader, global, WRITER) & READERS));
-    (void) osc_rdma_control_add(leader, global, -WAITER);
-}
-
 /* Under two_level, rank 0 is contacted when the window is made. */
 static osc_rdma_peer_t *leader_of(const osc_rdma_domain_t *domain)
 {
     return domain->peer_pages[0][0];
 }
 
-void osc_rdma_lock_acquire(osc_rdma_peer_t *peer, osc_rdma_lock_mode_t mode)
+/* On a NIC, writers count themselves in the global word, so that lock_all need look nowhere else.
+ * Otherwise all ranks share a node, and lock_all reads their own words: then a writer only reads
+ * the global one, and writers of different targets share no cache line that changes. */
+static bool counts_writers(const osc_rdma_domain_t *domain)
 {
-    acquire_own_word(peer, mode);
-    if (OSC_RDMA_EXCLUSIVE == mode && peer->domain->two_level) {
-        osc_rdma_peer_t *leader = leader_of(peer->domain);
-        if (0 != (osc_rdma_control_add(leader, OSC_RDMA_WORD(global_lock), WRITER) & READERS)) {
-            outwait_lock_all(peer, leader);
-        }
+    return NULL != domain->nic;
+}
+
+/* For a writer that holds its target's word. False if lock_all is in the way. */
+OSC_RDMA_INLINE bool enter_global(const osc_rdma_domain_t *domain)
+{
+    osc_rdma_peer_t *leader = leader_of(domain);
+    const uint64_t word = counts_writers(domain)
+                              ? osc_rdma_control_add(leader, OSC_RDMA_WORD(global_lock), WRITER)
+                              : __atomic_load_n(&leader->control->global_lock, __ATOMIC_SEQ_CST);
+    return 0 == (word & READERS);
+}
+
+static size_t writers_inside(const osc_rdma_domain_t *domain)
+{
+    if (counts_writers(domain)) {
+        return (osc_rdma_control_read(leader_of(domain), OSC_RDMA_WORD(global_lock)) & WRITERS)
+               / WRITER;
     }
+    size_t writers = 0;
+    for (int i = 0; i < domain->member_count; i++) {
+        writers
+            += 0
+               != (__atomic_load_n(&domain->members[i].control->lock, __ATOMIC_SEQ_CST) & WRITERS);
+    }
+    return writers;
 }
 
 void osc_rdma_lock_release(osc_rdma_peer_t *peer, osc_rdma_lock_mode_t mode, int rank)
 {
-    if (OSC_RDMA_SHARED == mode) {
-        (void) osc_rdma_control_add(peer, OSC_RDMA_WORD(lock), -READER);
-        return;
+    const osc_rdma_domain_t *domain = peer->domain;
+    (void) osc_rdma_control_add(peer, OSC_RDMA_WORD(lock),
+                                OSC_RDMA_SHARED == mode ? -READER : -writer_value(rank));
+    if (OSC_RDMA_EXCLUSIVE == mode && counts_writers(domain) && domain->two_level) {
+        (void) osc_rdma_control_add(leader_of(domain), OSC_RDMA_WORD(global_lock), -WRITER);
     }
-    (void) osc_rdma_control_add(peer, OSC_RDMA_WORD(lock), -writer_value(rank));
-    if (peer->domain->two_level) {
-        (void) osc_rdma_control_add(leader_of(peer->domain), OSC_RDMA_WORD(global_lock), -WRITER);
+}
+
+/* A writer holds neither word while it waits for the other: whoever has that one may be waiting,
+ * outside the window, for a rank that needs this one. */
+static OSC_RDMA_OUT_OF_LINE void outwait_lock_all(osc_rdma_peer_t *peer)
+{
+    const size_t global = OSC_RDMA_WORD(global_lock);
+    osc_rdma_peer_t *leader = leader_of(peer->domain);
+    osc_rdma_wait_t wait = osc_rdma_wait(peer->domain, "MPI_Win_unlock_all, to lock", peer->rank);
+    (void) osc_rdma_control_add(leader, global, WAITER);
+    do {
+        osc_rdma_lock_release(peer, OSC_RDMA_EXCLUSIVE, peer->domain->rank);
+        while (0 != (wait.readers = osc_rdma_lock_readers(osc_rdma_control_read(leader, global)))) {
+            osc_rdma_wait_step(&wait);
+        }
+        acquire_own_word(peer, OSC_RDMA_EXCLUSIVE);
+    } while (!enter_global(peer->domain));
+    (void) osc_rdma_control_add(leader, global, -WAITER);
+}
+
+void osc_rdma_lock_acquire(osc_rdma_peer_t *peer, osc_rdma_lock_mode_t mode)
+{
+    acquire_own_word(peer, mode);
+    if (OSC_RDMA_EXCLUSIVE == mode && peer->domain->two_level && !enter_global(peer->domain)) {
+        outwait_lock_all(peer);
     }
 }
 
 /* False if writers are still inside after that long. */
-static bool outwait_writers(osc_rdma_peer_t *leader, uint64_t nanoseconds, osc_rdma_wait_t *wait)
+static bool outwait_writers(uint64_t nanoseconds, osc_rdma_wait_t *wait)
 {
-    for (const uint64_t end = osc_rdma_nanoseconds() + nanoseconds; osc_rdma_nanoseconds() < end;) {
-        wait->outstanding
-            = (osc_rdma_control_read(leader, OSC_RDMA_WORD(global_lock)) & WRITERS) / WRITER;
-        if (0 == wait->outstanding) {
-            return true;
+    uint64_t end = 0;
+    while (0 != (wait->outstanding = writers_inside(wait->domain))) {
+        const uint64_t now = osc_rdma_nanoseconds();
+        end = 0 != end ? end : now + nanoseconds;
+        if (now >= end) {
+            return false;
         }
         osc_rdma_wait_step(wait);
     }
-    return false;
+    return true;
 }
 
 /* While we are counted no new writer gets in, but those inside may be waiting for one. So we keep
@@ -207,15 +236,15 @@ void osc_rdma_lock_acquire_all(osc_rdma_domain_t *domain)
     osc_rdma_attempt_t attempt = {.mode = OSC_RDMA_SHARED, .courtesy = &domain->courtesy};
     osc_rdma_wait_t wait = osc_rdma_wait(domain, "the end of all exclusive locks", -1);
     uint64_t patience = FIRST_PATIENCE;
-    while (!try_reader(leader, global, &attempt)) {
+    while (!try_reader(leader, global, &attempt) || !counts_writers(domain)) {
         if (!attempt.queued) {
             osc_rdma_wait_step(&wait);
-        } else if (outwait_writers(leader, patience, &wait)) {
+        } else if (outwait_writers(patience, &wait)) {
             return;
         } else {
             (void) osc_rdma_control_add(leader, global, -READER);
             attempt.queued = false;
-            (void) outwait_writers(leader, patience, &wait);
+            (void) outwait_writers(patience, &wait);
             patience = osc_rdma_min(2 * patience, LAST_PATIENCE);
         }
     }

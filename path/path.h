@@ -46,6 +46,22 @@ typedef struct {
     osc_rdma_completion_t *completion; /* of a request, or NULL */
 } osc_rdma_access_t;
 
+/* One block on every side, with no result if that is NULL. Member by member, since compilers zero a
+ * whole struct of this size with a string instruction, which takes as long as a small put. */
+OSC_RDMA_INLINE void osc_rdma_access_of_block(osc_rdma_access_t *access, uint64_t offset,
+                                              const void *origin, void *result, size_t bytes)
+{
+    access->target.address = offset;
+    access->origin.address = (uintptr_t) origin;
+    access->result.address = (uintptr_t) result;
+    access->target.type = access->origin.type = access->result.type = NULL;
+    access->target.count = access->origin.count = access->result.count = 0;
+    access->bytes = bytes;
+    access->fetches = NULL != result;
+    access->reduction = (osc_rdma_reduction_t){0};
+    access->completion = NULL;
+}
+
 typedef enum { OSC_RDMA_UNLOCKED, OSC_RDMA_SHARED, OSC_RDMA_EXCLUSIVE } osc_rdma_lock_mode_t;
 
 /* A barrier of up to 2^31 ranks has at most this many rounds. */

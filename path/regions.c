@@ -70,6 +70,15 @@ bool osc_rdma_regions_lookup(osc_rdma_regions_t *regions, uint64_t address,
     return NULL != region;
 }
 
+osc_rdma_extent_t osc_rdma_regions_last_found(osc_rdma_regions_t *regions)
+{
+    osc_rdma_guard_enter(&regions->guard);
+    const osc_rdma_extent_t extent
+        = NULL != regions->last_found ? regions->last_found->extent : (osc_rdma_extent_t){0, 0};
+    osc_rdma_guard_leave(&regions->guard);
+    return extent;
+}
+
 bool osc_rdma_regions_cover(osc_rdma_regions_t *regions, const osc_rdma_run_t *run)
 {
     osc_rdma_extent_t region = {0, 0};

@@ -57,6 +57,9 @@ void osc_rdma_regions_clear(void **tree);
 bool osc_rdma_regions_lookup(osc_rdma_regions_t *regions, uint64_t address,
                              osc_rdma_extent_t *extent, void *handle);
 
+/* The region of the last lookup, as a guess at the next; empty if it has gone. */
+osc_rdma_extent_t osc_rdma_regions_last_found(osc_rdma_regions_t *regions);
+
 /* Whether every byte of the run's blocks is attached. */
 bool osc_rdma_regions_cover(osc_rdma_regions_t *regions, const osc_rdma_run_t *run);
 

@@ -14,7 +14,9 @@ static void answer(osc_rdma_slot_t *slot, uint32_t sequence)
 static void carry_out(osc_rdma_domain_t *domain, osc_rdma_slot_t *slot,
                       const osc_rdma_slot_request_t *request)
 {
-    osc_rdma_apply_t apply = {.peer = domain->self, .locked = request->updates};
+    osc_rdma_apply_t apply;
+    apply.peer = domain->self;
+    apply.locked = request->updates;
     /* The origin is polling the answer's line: write it once, at the end. */
     osc_rdma_slot_answer_t reply = {0};
     if (OSC_RDMA_IN_SLOT == request->batch) {

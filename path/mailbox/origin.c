@@ -7,14 +7,16 @@
 #include "path/onesided.h"
 #include "path/wait.h"
 
+enum { LONG_OPERAND = 1024, LONG_BLOCK = 256 * 1024 };
+
 static bool started;
 
-static void enter(void)
+OSC_RDMA_INLINE void enter(void)
 {
     osc_rdma_guard_enter(&osc_rdma_outboxes.guard);
 }
 
-static void leave(void)
+OSC_RDMA_INLINE void leave(void)
 {
     osc_rdma_guard_leave(&osc_rdma_outboxes.guard);
 }
@@ -56,11 +58,30 @@ static int by_copy(osc_rdma_peer_t *peer, unsigned kind, const osc_rdma_access_t
     return status;
 }
 
+/* A long operand goes in whole batches: posting costs as much as copying some kilobytes. */
+static bool encode(osc_rdma_encoder_t *encoder, osc_rdma_mailbox_t *mailbox)
+{
+    if (encoder->remaining >= LONG_OPERAND) {
+        (void) osc_rdma_mailbox_grow(mailbox, encoder->remaining);
+    }
+    return osc_rdma_encode(encoder, &mailbox->batch);
+}
+
+/* A batch moves every byte from one core's cache to another's, which between sockets is several
+ * times slower than the kernel's one copy. */
+static bool is_better_copied(unsigned kind, const osc_rdma_access_t *access)
+{
+    return access->bytes >= LONG_BLOCK && NULL == access->target.type
+           && !osc_rdma_record_updates(kind);
+}
+
 static OSC_RDMA_OUT_OF_LINE int submit_in_parts(osc_rdma_peer_t *peer, unsigned kind,
                                                 const osc_rdma_access_t *access)
 {
     osc_rdma_mailbox_t *mailbox = peer->mailbox;
-    if (osc_rdma_mailbox_is_idle(mailbox) && !osc_rdma_mailbox_is_answered(mailbox)) {
+    if (is_better_copied(kind, access)
+        || (osc_rdma_mailbox_is_idle(mailbox) && !osc_rdma_mailbox_is_answered(mailbox))) {
+        drain(peer);
         return by_copy(peer, kind, access);
     }
     osc_rdma_encoder_t encoder;
@@ -70,11 +91,11 @@ static OSC_RDMA_OUT_OF_LINE int submit_in_parts(osc_rdma_peer_t *peer, unsigned 
         if (NULL == mailbox->open.peer && !osc_rdma_mailbox_open(mailbox, peer)) {
             (void) osc_rdma_mailbox_advance_all();
             wait_unguarded(mailbox, &wait);
-        } else if (peer == mailbox->open.peer && osc_rdma_encode(&encoder, &mailbox->batch)) {
+        } else if (peer == mailbox->open.peer && encode(&encoder, mailbox)) {
             break;
         } else {
             (void) osc_rdma_mailbox_advance(mailbox);
-            if (NULL != mailbox->open.peer) {
+            if (NULL != mailbox->open.peer && !osc_rdma_mailbox_grow(mailbox, 0)) {
                 wait_unguarded(mailbox, &wait);
             }
         }
@@ -87,7 +108,8 @@ OSC_RDMA_INLINE int submit(osc_rdma_peer_t *peer, unsigned kind, const osc_rdma_
     osc_rdma_mailbox_t *mailbox = peer->mailbox;
     int status = OMPI_SUCCESS;
     enter();
-    if (osc_rdma_mailbox_is_idle(mailbox) && osc_rdma_mailbox_is_answered(mailbox)) {
+    if (osc_rdma_mailbox_is_idle(mailbox) && osc_rdma_mailbox_is_answered(mailbox)
+        && !is_better_copied(kind, access)) {
         (void) osc_rdma_mailbox_open(mailbox, peer);
     }
     if (peer != mailbox->open.peer || !osc_rdma_encode_whole(&mailbox->batch, kind, access)) {

@@ -11,6 +11,9 @@ enum {
     POLLS_PER_CLOCK = 16,
 };
 
+/* A batch is offered each time it has grown this much, so that the target works while we fill. */
+enum { GROWTH = 4096 };
+
 osc_rdma_outboxes_t osc_rdma_outboxes;
 
 static bool reserve_buffer(void)
@@ -63,11 +66,19 @@ bool osc_rdma_mailbox_open(osc_rdma_mailbox_t *mailbox, osc_rdma_peer_t *peer)
 
     osc_rdma_batch_t *batch = &mailbox->batch;
     batch->next = osc_rdma_arena->batches[mailbox->open.buffer];
-    batch->end = batch->next + OSC_RDMA_BATCH_RECORDS;
+    batch->end = batch->next + GROWTH;
     batch->reply_room = OSC_RDMA_BATCH_REPLIES;
     batch->blocks = 0;
     batch->updates = false;
     return true;
+}
+
+bool osc_rdma_mailbox_grow(osc_rdma_mailbox_t *mailbox, size_t bytes)
+{
+    const char *limit = osc_rdma_arena->batches[mailbox->open.buffer] + OSC_RDMA_BATCH_RECORDS;
+    const size_t more = osc_rdma_min(bytes + GROWTH, (size_t) (limit - mailbox->batch.end));
+    mailbox->batch.end += more;
+    return 0 != more;
 }
 
 static bool fits_in_slot(const osc_rdma_parcel_t *parcel)
@@ -111,7 +122,13 @@ static void post(osc_rdma_mailbox_t *mailbox)
 
 static void finish(osc_rdma_mailbox_t *mailbox, const char *replies, int error)
 {
-    osc_rdma_parcel_t *parcel = &mailbox->posted;
+    const osc_rdma_parcel_t finished = mailbox->posted;
+    const osc_rdma_parcel_t *parcel = &finished;
+    mailbox->posted.peer = NULL;
+    /* The target can fill the next batch's replies while we copy these. */
+    if (NULL != mailbox->open.peer && !fits_in_slot(parcel)) {
+        post(mailbox);
+    }
     if (OPAL_UNLIKELY(OMPI_SUCCESS != error)) {
         osc_rdma_domain_fail_late(parcel->peer, error);
         replies = NULL;
@@ -120,7 +137,6 @@ static void finish(osc_rdma_mailbox_t *mailbox, const char *replies, int error)
         osc_rdma_fetches_deliver(&mailbox->batch.fetches, replies, parcel->reply_bytes);
     }
     osc_rdma_outboxes.free_buffers |= 1U << parcel->buffer;
-    parcel->peer = NULL;
     if (++mailbox->finished == mailbox->opened) {
         opal_list_remove_item(&osc_rdma_outboxes.active, &mailbox->item);
     }

@@ -58,6 +58,9 @@ osc_rdma_mailbox_t *osc_rdma_mailbox_of(osc_rdma_neighbour_t *neighbour);
 /* Opens a batch where none is open; false if all buffers are in use. */
 bool osc_rdma_mailbox_open(osc_rdma_mailbox_t *mailbox, osc_rdma_peer_t *peer);
 
+/* Gives the open batch room for `bytes` and some more; false if it has all there is. */
+bool osc_rdma_mailbox_grow(osc_rdma_mailbox_t *mailbox, size_t bytes);
+
 /* Finishes the posted batch if it can, and then posts the open one. Returns the batches finished.
  */
 int osc_rdma_mailbox_advance(osc_rdma_mailbox_t *mailbox);

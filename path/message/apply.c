@@ -15,7 +15,7 @@ typedef struct {
     const char *after;
 } operation_t;
 
-OSC_RDMA_INLINE bool decode_reduction(operation_t *operation)
+static bool decode_reduction(operation_t *operation)
 {
     const osc_rdma_record_t *record = &operation->record;
     if (record->element >= OSC_RDMA_ELEMENTS) {
@@ -33,7 +33,7 @@ OSC_RDMA_INLINE bool decode_reduction(operation_t *operation)
 }
 
 /* `next` is past the record's first header. */
-OSC_RDMA_INLINE bool decode(operation_t *operation, const char *next, const char *end)
+static bool decode(operation_t *operation, const char *next, const char *end)
 {
     const osc_rdma_record_t *record = &operation->record;
     operation->run
@@ -68,7 +68,7 @@ OSC_RDMA_INLINE bool decode(operation_t *operation, const char *next, const char
     return true;
 }
 
-OSC_RDMA_INLINE bool is_pair(const operation_t *operation)
+static bool is_pair(const operation_t *operation)
 {
     return osc_rdma_record_updates(operation->record.kind)
            && OSC_RDMA_PAIR == operation->reduction.element->number;
@@ -98,7 +98,7 @@ static bool is_inside(const osc_rdma_peer_t *peer, osc_rdma_run_t run, osc_rdma_
            || (NULL != peer->regions && osc_rdma_regions_cover(peer->regions, &run));
 }
 
-static OSC_RDMA_OUT_OF_LINE int carry_out(osc_rdma_peer_t *peer, operation_t operation, char *reply)
+static int carry_out(osc_rdma_peer_t *peer, operation_t operation, char *reply)
 {
     const unsigned kind = operation.record.kind;
     osc_rdma_cursor_t target;
@@ -126,33 +126,8 @@ static OSC_RDMA_OUT_OF_LINE int carry_out(osc_rdma_peer_t *peer, operation_t ope
     return osc_rdma_update_locked(peer, &update);
 }
 
-/* One block of our own memory needs no cursors. */
-OSC_RDMA_INLINE bool carry_out_block(const osc_rdma_peer_t *peer, const operation_t *operation,
-                                     char *reply, osc_rdma_extent_t known)
-{
-    const unsigned kind = operation->record.kind;
-    if (!peer->direct_data || operation->record.strided
-        || !within(known, operation->run.address, operation->bytes)) {
-        return false;
-    }
-    char *target = (char *) (peer->data_base + operation->run.address);
-    if (OSC_RDMA_RECORD_PUT == kind) {
-        osc_rdma_move(target, operation->operand, operation->bytes);
-    } else if (OSC_RDMA_RECORD_GET == kind) {
-        osc_rdma_move(reply, target, operation->bytes);
-    } else if (!peer->direct_updates || is_pair(operation)) {
-        return false;
-    } else {
-        if (OSC_RDMA_RECORD_FETCH_UPDATE == kind) {
-            osc_rdma_move(reply, target, operation->bytes);
-        }
-        osc_rdma_reduce_packed(operation->reduction, target, operation->operand, operation->bytes);
-    }
-    return true;
-}
-
-static OSC_RDMA_OUT_OF_LINE int check_and_carry_out(osc_rdma_peer_t *peer, operation_t operation,
-                                                    char *reply, osc_rdma_extent_t *known)
+static int check_and_carry_out(osc_rdma_peer_t *peer, operation_t operation, char *reply,
+                               osc_rdma_extent_t *known)
 {
     osc_rdma_run_t touched = operation.run;
     if (is_pair(&operation)) {
@@ -169,66 +144,114 @@ static OSC_RDMA_OUT_OF_LINE void copy_regions(osc_rdma_domain_t *domain, uint64_
     memcpy(reply, &page, sizeof page);
 }
 
-OSC_RDMA_INLINE osc_rdma_applied_t apply_records(osc_rdma_apply_t *apply, bool *locked)
+/* The next record, of any kind. OSC_RDMA_APPLIED means that it is done. */
+static OSC_RDMA_OUT_OF_LINE osc_rdma_applied_t apply_one(osc_rdma_apply_t *apply, bool *locked,
+                                                         osc_rdma_extent_t *known)
 {
-    osc_rdma_peer_t *peer = apply->peer;
-    const char *const end = apply->end;
-    osc_rdma_extent_t known = {0, NULL != peer->regions ? 0 : peer->size};
-    for (const char *next = apply->next; next != end; apply->next = next) {
-        operation_t operation = {0};
-        if ((size_t) (end - next) < sizeof operation.record) {
-            return OSC_RDMA_APPLY_CORRUPT;
-        }
-        memcpy(&operation.record, next, sizeof operation.record);
-        const unsigned kind = operation.record.kind;
-        if (OPAL_UNLIKELY(kind > OSC_RDMA_RECORD_REGIONS)) {
-            apply->control = operation.record;
-            return OSC_RDMA_APPLY_CONTROL;
-        }
-        if (OPAL_UNLIKELY(!decode(&operation, next + sizeof operation.record, end))) {
-            return OSC_RDMA_APPLY_CORRUPT;
-        }
-        /* Before asking for room, or each retry would send an empty reply. */
-        if (osc_rdma_record_updates(kind) && !*locked) {
-            *locked = osc_rdma_mutex_try(peer, OSC_RDMA_WORD(accumulate_lock));
-            if (!*locked) {
-                return OSC_RDMA_APPLY_BUSY;
-            }
-        }
-        const size_t wanted = osc_rdma_record_fetches(kind) ? operation.bytes : 0;
-        char *reply = apply->reply;
-        if (OPAL_UNLIKELY(wanted > (size_t) (apply->reply_end - reply))) {
-            apply->wanted = wanted;
-            return OSC_RDMA_APPLY_NO_ROOM;
-        }
-
-        next = operation.after;
-        if (OPAL_UNLIKELY(OSC_RDMA_RECORD_REGIONS == kind)) {
-            if (sizeof(osc_rdma_region_page_t) != wanted) {
-                return OSC_RDMA_APPLY_CORRUPT;
-            }
-            copy_regions(peer->domain, operation.record.address, reply);
-        } else if (!carry_out_block(peer, &operation, reply, known)) {
-            osc_rdma_extent_t found = known;
-            apply->error = check_and_carry_out(peer, operation, reply, &found);
-            known = found;
-            if (OMPI_SUCCESS != apply->error) {
-                apply->next = next;
-                apply->wanted = wanted;
-                return OSC_RDMA_APPLY_REFUSED;
-            }
-        }
-        apply->reply = reply + wanted;
+    operation_t operation;
+    operation.reduction = (osc_rdma_reduction_t){0};
+    if ((size_t) (apply->end - apply->next) < sizeof operation.record) {
+        return OSC_RDMA_APPLY_CORRUPT;
     }
+    memcpy(&operation.record, apply->next, sizeof operation.record);
+    const unsigned kind = operation.record.kind;
+    if (kind > OSC_RDMA_RECORD_REGIONS) {
+        apply->control = operation.record;
+        return OSC_RDMA_APPLY_CONTROL;
+    }
+    if (!decode(&operation, apply->next + sizeof operation.record, apply->end)) {
+        return OSC_RDMA_APPLY_CORRUPT;
+    }
+    /* Before asking for room, or each retry would send an empty reply. */
+    if (osc_rdma_record_updates(kind) && !*locked) {
+        *locked = osc_rdma_mutex_try(apply->peer, OSC_RDMA_WORD(accumulate_lock));
+        if (!*locked) {
+            return OSC_RDMA_APPLY_BUSY;
+        }
+    }
+    apply->wanted = osc_rdma_record_fetches(kind) ? operation.bytes : 0;
+    if (apply->wanted > (size_t) (apply->reply_end - apply->reply)) {
+        return OSC_RDMA_APPLY_NO_ROOM;
+    }
+
+    apply->next = operation.after;
+    if (OSC_RDMA_RECORD_REGIONS == kind) {
+        if (sizeof(osc_rdma_region_page_t) != apply->wanted) {
+            return OSC_RDMA_APPLY_CORRUPT;
+        }
+        copy_regions(apply->peer->domain, operation.record.address, apply->reply);
+    } else {
+        apply->error = check_and_carry_out(apply->peer, operation, apply->reply, known);
+        if (OMPI_SUCCESS != apply->error) {
+            return OSC_RDMA_APPLY_REFUSED;
+        }
+    }
+    apply->reply += apply->wanted;
     return OSC_RDMA_APPLIED;
+}
+
+OSC_RDMA_INLINE bool is_single_element(const osc_rdma_record_t *record)
+{
+    const osc_rdma_element_t *element = &osc_rdma_elements[record->element % OSC_RDMA_ELEMENTS];
+    return record->element < OSC_RDMA_ELEMENTS && record->length == element->size
+           && OSC_RDMA_PAIR != element->number && osc_rdma_element_allows(element, record->op);
+}
+
+/* The short cut for bursts: goes on while each record is one block, or one element, of `known`. */
+OSC_RDMA_INLINE void apply_blocks(osc_rdma_apply_t *apply, bool may_update, osc_rdma_extent_t known)
+{
+    const uint64_t base = apply->peer->data_base;
+    const char *next = apply->next;
+    char *reply = apply->reply;
+    osc_rdma_record_t record;
+    while ((size_t) (apply->end - next) >= sizeof record) {
+        memcpy(&record, next, sizeof record);
+        const bool updates = osc_rdma_record_updates(record.kind);
+        const size_t wanted = osc_rdma_record_fetches(record.kind) ? record.length : 0;
+        const size_t total
+            = sizeof record
+              + osc_rdma_round_up(osc_rdma_record_operand(record.kind, record.op, record.length),
+                                  OSC_RDMA_RECORD_ALIGNMENT);
+        if (record.kind >= OSC_RDMA_RECORD_REGIONS || record.strided || 0 == record.length
+            || total > (size_t) (apply->end - next) || wanted > (size_t) (apply->reply_end - reply)
+            || !within(known, record.address, record.length)
+            || (updates && !(may_update && is_single_element(&record)))) {
+            break;
+        }
+        char *target = (char *) (base + record.address);
+        if (0 != wanted) {
+            osc_rdma_move(reply, target, wanted);
+        }
+        if (updates) {
+            const osc_rdma_reduction_t reduction = {&osc_rdma_elements[record.element], record.op};
+            osc_rdma_reduce_packed(reduction, target, next + sizeof record, record.length);
+        } else if (OSC_RDMA_RECORD_PUT == record.kind) {
+            osc_rdma_move(target, next + sizeof record, record.length);
+        }
+        next += total;
+        reply += wanted;
+    }
+    apply->next = next;
+    apply->reply = reply;
 }
 
 osc_rdma_applied_t osc_rdma_apply(osc_rdma_apply_t *apply)
 {
+    osc_rdma_peer_t *peer = apply->peer;
+    osc_rdma_extent_t known = NULL != peer->regions ? osc_rdma_regions_last_found(peer->regions)
+                                                    : (osc_rdma_extent_t){0, peer->size};
+    osc_rdma_applied_t outcome = OSC_RDMA_APPLIED;
     bool locked = apply->locked;
-    const osc_rdma_applied_t outcome = apply_records(apply, &locked);
+    while (OSC_RDMA_APPLIED == outcome && apply->next != apply->end) {
+        if (peer->direct_data) {
+            apply_blocks(apply, locked && peer->direct_updates, known);
+        }
+        if (apply->next != apply->end) {
+            outcome = apply_one(apply, &locked, &known);
+        }
+    }
     if (locked && !apply->locked) {
-        osc_rdma_mutex_release(apply->peer, OSC_RDMA_WORD(accumulate_lock));
+        osc_rdma_mutex_release(peer, OSC_RDMA_WORD(accumulate_lock));
     }
     return outcome;
 }

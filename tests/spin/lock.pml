@@ -10,7 +10,7 @@
 
 typedef word_t { byte readers; byte writers; byte waiters }
 word_t word[TARGETS + 1];
-bool two_level;
+bool two_level, counts_writers;
 
 /* Who is inside an epoch. */
 byte sharing[TARGETS], excluding[TARGETS], sharing_all;
@@ -27,6 +27,13 @@ bool second_has_been_in;
 #endif
 #define MUST_STAY(w) (word[w].writers != 0 || word[w].waiters == 0)
 #define MAY_STAY(w) (MUST_STAY(w) || MAY_PASS)
+
+#define SCANS(w) (w == GLOBAL && !counts_writers)
+
+inline retreat(w) {
+    word[w].readers--;
+    (SCANS(w) -> word[0].writers + word[1].writers : word[w].writers) == 0
+}
 
 /* try_reader, until it succeeds. On the global word, with the retreats of acquire_all. A reader
  * that retreats only to come back at once gets nobody anywhere, so here it waits for a change. */
@@ -45,11 +52,14 @@ inline acquire_reader(w) {
 #ifdef MUTATE_QUEUED_READER_ENTERS_AT_ONCE
           :: break
 #endif
-          :: word[w].writers == 0 -> break
+          :: !SCANS(w) && word[w].writers == 0 -> break
+          :: SCANS(w) && word[0].writers == 0 ->
+             if
+             :: word[1].writers == 0 -> break
+             :: else -> retreat(w)
+             fi
 #ifndef MUTATE_LOCK_ALL_NEVER_RETREATS
-          :: w == GLOBAL && word[w].writers != 0 ->
-             word[w].readers--;
-             word[w].writers == 0
+          :: w == GLOBAL && (SCANS(w) -> word[0].writers : word[w].writers) != 0 -> retreat(w)
 #endif
           fi
        :: else ->
@@ -89,17 +99,19 @@ inline acquire_writer(w) {
 }
 
 inline add_global_writer() {
-    atomic { won = word[GLOBAL].readers == 0; word[GLOBAL].writers++ }
+    atomic { won = word[GLOBAL].readers == 0; word[GLOBAL].writers = word[GLOBAL].writers + counts_writers }
 }
 
 inline outwait_lock_all(w) {
     word[GLOBAL].waiters++;
     do
-    :: word[GLOBAL].writers--;
+    ::
 #ifdef MUTATE_WRITER_WAITS_WITH_OWN_WORD
+       word[GLOBAL].writers = word[GLOBAL].writers - counts_writers;
        word[GLOBAL].readers == 0;
 #else
        word[w].writers = word[w].writers - WRITER_VALUE;
+       word[GLOBAL].writers = word[GLOBAL].writers - counts_writers;
        word[GLOBAL].readers == 0;
        acquire_writer(w);
 #endif
@@ -146,7 +158,7 @@ inline unlock(kind, t) {
            word[t].writers = word[t].writers - WRITER_VALUE
        }
        if
-       :: two_level -> word[GLOBAL].writers--
+       :: counts_writers -> word[GLOBAL].writers--
        :: else
        fi
     :: atomic { kind == SHARED -> assert(excluding[t] == 0); sharing[t]--; word[t].readers-- }
@@ -193,6 +205,7 @@ init {
     byte a, b;
     atomic {
         if
+        :: two_level = true; counts_writers = true
         :: two_level = true
         :: two_level = false
         fi;
