@@ -1,17 +1,33 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "layout/pack.h"
 
+#include <unistd.h>
+
 /* From this length a block is worth a call of its own. */
 enum { LONG_BLOCK = 256 };
 
-/* For long copies glibc uses `rep movsb`, which AMD's processors run twenty times slower when the
- * destination is a few bytes past the source, modulo a page. That is just how a page-aligned window
- * and a large block from malloc lie. Shorter copies use vector loops. */
+static size_t second_level_cache(void)
+{
+    static size_t known;
+    size_t bytes = __atomic_load_n(&known, __ATOMIC_RELAXED);
+    if (0 == bytes) {
+        const long reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
+        bytes = reported > 0 ? (size_t) reported : SIZE_MAX;
+        __atomic_store_n(&known, bytes, __ATOMIC_RELAXED);
+    }
+    return bytes;
+}
+
+/* For copies that fit in the second-level cache glibc uses `rep movsb`, which AMD's processors run
+ * twenty times slower when the destination is a few bytes past the source, modulo a page. That is
+ * just how a page-aligned window and a large block from malloc lie. Shorter copies use vector
+ * loops. */
 void osc_rdma_move_long(void *to, const void *from, size_t bytes)
 {
     enum { PAGE = 4096, NEAR = 32 };
     const uintptr_t ahead = (uintptr_t) to - (uintptr_t) from;
-    if (0 == ahead % PAGE || ahead % PAGE >= NEAR || ahead < bytes) {
+    if (0 == ahead % PAGE || ahead % PAGE >= NEAR || ahead < bytes
+        || bytes >= second_level_cache()) {
         memmove(to, from, bytes);
         return;
     }

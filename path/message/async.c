@@ -11,7 +11,7 @@
 enum { /* nanoseconds */
        EAGER_FOR = 200000,
        SHORTEST_SLEEP = 50000,
-       LONGEST_SLEEP = 4000000,
+       LONGEST_SLEEP = 10000000,
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
