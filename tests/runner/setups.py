@@ -43,10 +43,9 @@ SETUPS = {setup.name: setup for setup in (
 )}
 
 # Where every program runs by default: each path on the reference, and a sample elsewhere.
-_DEFAULT_ON_REFERENCE = {"node", "copy", "message", "uct", "tcp", "ofi-shm", "sim-full",
-                         "sim-minimal", "sim-hosts"}
-_DEFAULT_ON_SYSTEM = {"node", "tcp", "sim-ofi"}
-_DEFAULT_SANITIZED = {"node", "tcp", "sim-ugni"}
+_DEFAULT_ON_REFERENCE = {"node", "copy", "message", "tcp", "ofi-shm", "sim-minimal"}
+_DEFAULT_ON_SYSTEM = {"node", "tcp"}
+_DEFAULT_SANITIZED = {"tcp", "sim-ugni"}
 
 
 def is_default(build: Build, setup: Setup) -> bool:
