@@ -11,7 +11,7 @@ static void run_kernel(osc_rdma_reduction_t reduction, void *target, const void 
                        size_t elements)
 {
     const ompi_op_base_op_fns_t *kernels = &osc_rdma_host_ops[reduction.op]->o_func.intrinsic;
-    const int kernel = reduction.element->kernel;
+    const size_t kernel = (uint8_t) reduction.element->kernel;
     ompi_datatype_t *type = reduction.element->type;
     int count = (int) elements;
     kernels->fns[kernel]((void *) operand, target, &count, &type, kernels->modules[kernel]);

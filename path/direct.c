@@ -31,9 +31,10 @@ static bool direct_is_native(OSC_RDMA_UNUSED const osc_rdma_peer_t *peer,
 
 #define APPLY_AS(type, atomic)                                                           \
     do {                                                                                 \
-        type *word = (type *) (atomic)->address;                                         \
-        type operands[2] = {0, 0};                                                       \
-        type *old = &operands[1];                                                        \
+        typedef type word_t;                                                             \
+        word_t *word = (word_t *) (atomic)->address;                                     \
+        word_t operands[2] = {0, 0};                                                     \
+        word_t *old = &operands[1];                                                      \
         if (OSC_RDMA_OP_NO_OP == (atomic)->op) {                                         \
             *old = __atomic_load_n(word, __ATOMIC_SEQ_CST);                              \
         } else if (OSC_RDMA_OP_COMPARE_SWAP == (atomic)->op) {                           \
@@ -41,13 +42,13 @@ static bool direct_is_native(OSC_RDMA_UNUSED const osc_rdma_peer_t *peer,
             __atomic_compare_exchange_n(word, old, operands[0], false, __ATOMIC_SEQ_CST, \
                                         __ATOMIC_SEQ_CST);                               \
         } else {                                                                         \
-            memcpy(operands, (atomic)->operand, sizeof(type));                           \
+            memcpy(operands, (atomic)->operand, sizeof(word_t));                         \
             *old = OSC_RDMA_OP_SUM == (atomic)->op                                       \
                        ? __atomic_fetch_add(word, operands[0], __ATOMIC_SEQ_CST)         \
                        : __atomic_exchange_n(word, operands[0], __ATOMIC_SEQ_CST);       \
         }                                                                                \
         if (NULL != (atomic)->result) {                                                  \
-            memcpy((atomic)->result, old, sizeof(type));                                 \
+            memcpy((atomic)->result, old, sizeof(word_t));                               \
         }                                                                                \
     } while (0)
 

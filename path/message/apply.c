@@ -70,8 +70,8 @@ static bool decode(operation_t *operation, const char *next, const char *end)
 
 static bool is_pair(const operation_t *operation)
 {
-    return osc_rdma_record_updates(operation->record.kind)
-           && OSC_RDMA_PAIR == operation->reduction.element->number;
+    const osc_rdma_element_t *element = operation->reduction.element;
+    return NULL != element && OSC_RDMA_PAIR == element->number;
 }
 
 OSC_RDMA_INLINE bool within(osc_rdma_extent_t extent, uint64_t address, size_t length)

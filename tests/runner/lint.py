@@ -55,6 +55,7 @@ def _clang_tidy(files: list[Path], attempt: Attempt) -> None:
     # lacks. Without carets, clang does not count aloud the warnings that it hides.
     flags = [*component.compiler_flags(Build(REFERENCE)), f"-I{TESTS / 'cases'}", "-UNDEBUG",
              "-D_Float16=float", "-fno-caret-diagnostics"]
+    flags = [flag for flag in flags if not flag.startswith("-mmemset-strategy")]  # GCC's alone
     _lint(attempt, "clang-tidy", ["--quiet", *files, "--", *flags])
 
 
