@@ -70,7 +70,7 @@ void osc_rdma_domain_flush(osc_rdma_domain_t *domain, osc_rdma_flush_t reach)
         osc_rdma_message_start_flush_all(domain, reach);
     }
     if (domain->uses_mailbox) {
-        osc_rdma_mailbox_flush_all(domain, reach);
+        osc_rdma_mailbox_flush_all(domain);
     }
     if (domain->uses_messages) {
         osc_rdma_message_finish_flush_all(domain, reach);

@@ -13,7 +13,7 @@ void osc_rdma_mailbox_stop(osc_rdma_domain_t *domain);
 /* Puts a mailbox in front of a copy peer, if one can be had. */
 void osc_rdma_mailbox_connect(osc_rdma_peer_t *peer);
 
-void osc_rdma_mailbox_flush_all(osc_rdma_domain_t *domain, osc_rdma_flush_t reach);
+void osc_rdma_mailbox_flush_all(osc_rdma_domain_t *domain);
 
 /* Carries out what neighbours have posted to us. Never waits. */
 int osc_rdma_mailbox_serve(void);

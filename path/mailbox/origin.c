@@ -135,18 +135,12 @@ static int mailbox_update(osc_rdma_peer_t *peer, const osc_rdma_access_t *access
                            : submit(peer, OSC_RDMA_RECORD_UPDATE, access);
 }
 
-static bool needs_drain(const osc_rdma_mailbox_t *mailbox, osc_rdma_flush_t reach)
-{
-    return OSC_RDMA_REMOTELY == reach
-           || mailbox->batch.fetches.requested != mailbox->batch.fetches.received;
-}
-
-static void mailbox_flush(osc_rdma_peer_t *peer, osc_rdma_flush_t reach)
+/* Programs expect what is locally complete to arrive with no further call, and a batch that is
+ * merely posted may never be claimed. So every flush is a remote one. */
+static void mailbox_flush(osc_rdma_peer_t *peer, OSC_RDMA_UNUSED osc_rdma_flush_t reach)
 {
     enter();
-    if (needs_drain(peer->mailbox, reach)) {
-        drain(peer);
-    }
+    drain(peer);
     leave();
 }
 
@@ -194,15 +188,13 @@ static osc_rdma_peer_t *first_unflushed(const osc_rdma_domain_t *domain)
     return NULL;
 }
 
-void osc_rdma_mailbox_flush_all(osc_rdma_domain_t *domain, osc_rdma_flush_t reach)
+void osc_rdma_mailbox_flush_all(osc_rdma_domain_t *domain)
 {
     osc_rdma_mailbox_t *mailbox;
     osc_rdma_wait_t wait = wait_on(domain->self);
     enter();
     OPAL_LIST_FOREACH (mailbox, &osc_rdma_outboxes.active, osc_rdma_mailbox_t) {
-        if (needs_drain(mailbox, reach)) {
-            mailbox->flush_goal = mailbox->opened;
-        }
+        mailbox->flush_goal = mailbox->opened;
     }
     for (osc_rdma_peer_t *peer; NULL != (peer = first_unflushed(domain));) {
         wait.rank = peer->rank;
@@ -248,7 +240,7 @@ void osc_rdma_mailbox_start(void)
 void osc_rdma_mailbox_stop(osc_rdma_domain_t *domain)
 {
     /* There is something left only if the window is still in use when MPI ends. */
-    osc_rdma_mailbox_flush_all(domain, OSC_RDMA_REMOTELY);
+    osc_rdma_mailbox_flush_all(domain);
     osc_rdma_mailbox_quiesce();
 }
 

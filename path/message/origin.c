@@ -139,8 +139,9 @@ static void start_flush(osc_rdma_link_t *link, osc_rdma_flush_t reach)
     if (OSC_RDMA_REMOTELY == reach) {
         osc_rdma_outbox_ask(link, link->must_finish);
         link->flush_goal = link->must_finish;
-    } else if (link->fetch_goal != link->requested_before) {
-        (void) osc_rdma_outbox_ship(link, true);
+    } else {
+        /* Programs expect what is locally complete to arrive with no further call. */
+        (void) osc_rdma_outbox_ship(link, false);
     }
 }
 
