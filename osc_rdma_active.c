@@ -119,6 +119,7 @@ int osc_rdma_complete(ompi_win_t *win)
     /* Only a dynamic window's target can find fault with an access, and this call must tell. */
     osc_rdma_domain_flush(&window->domain,
                           window->domain.dynamic ? OSC_RDMA_REMOTELY : OSC_RDMA_LOCALLY);
+    osc_rdma_wait_for_background(&window->domain);
     OSC_RDMA_STORE(&window->epoch, OSC_RDMA_NO_EPOCH);
     osc_rdma_leave(window, OSC_RDMA_SYNCHRONIZING, began);
     return osc_rdma_completed(window, call);

@@ -8,13 +8,9 @@
 #include "path/message/message.h"
 #include "path/wait.h"
 
-OSC_RDMA_INLINE void acquire(const osc_rdma_window_t *window, osc_rdma_peer_t *peer,
-                             osc_rdma_lock_mode_t mode)
+static void acquire(const osc_rdma_window_t *window, osc_rdma_peer_t *peer,
+                    osc_rdma_lock_mode_t mode)
 {
-    if (peer->direct_updates) {
-        osc_rdma_lock_acquire(peer, mode);
-        return;
-    }
     peer->path->lock(peer, mode);
     /* Loads and stores cannot wait for a lock that rides with the first operation. */
     if (OPAL_UNLIKELY(NULL != peer->link) && NULL != peer->mapped && window->shares_pointers) {
@@ -45,12 +41,17 @@ OSC_RDMA_INLINE const char *objection_to_lock(const osc_rdma_window_t *window,
     return OSC_RDMA_UNLOCKED != peer->epoch.mode ? "this rank has already locked it" : NULL;
 }
 
-int osc_rdma_lock(int lock_type, int rank, int assertions, ompi_win_t *win)
+OSC_RDMA_INLINE osc_rdma_lock_mode_t mode_of(int lock_type)
+{
+    return MPI_LOCK_EXCLUSIVE == lock_type ? OSC_RDMA_EXCLUSIVE : OSC_RDMA_SHARED;
+}
+
+static OSC_RDMA_OUT_OF_LINE int lock_generally(int lock_type, int rank, int assertions,
+                                               ompi_win_t *win)
 {
     static const char call[] = "MPI_Win_lock";
     osc_rdma_window_t *window = osc_rdma_window_of(win);
-    const osc_rdma_lock_mode_t mode
-        = MPI_LOCK_EXCLUSIVE == lock_type ? OSC_RDMA_EXCLUSIVE : OSC_RDMA_SHARED;
+    const osc_rdma_lock_mode_t mode = mode_of(lock_type);
     if (OPAL_UNLIKELY(ompi_win_peer_invalid(win, rank))) {
         return osc_rdma_misuse(window, MPI_ERR_RANK, call, "there is no target %d", rank);
     }
@@ -94,20 +95,43 @@ int osc_rdma_lock(int lock_type, int rank, int assertions, ompi_win_t *win)
     return OMPI_SUCCESS;
 }
 
-OSC_RDMA_INLINE void start_release(osc_rdma_peer_t *peer)
+/* The peer, if locking it is a matter of one word in shared memory and one thread. */
+OSC_RDMA_INLINE osc_rdma_peer_t *quick_peer(const osc_rdma_window_t *window, int rank)
+{
+    osc_rdma_peer_t *peer = (unsigned) rank < (unsigned) window->domain.size
+                                ? osc_rdma_peer_known(&window->domain, rank)
+                                : NULL;
+    return NULL != peer && peer->direct_updates && !window->observed && !opal_using_threads()
+               ? peer
+               : NULL;
+}
+
+int osc_rdma_lock(int lock_type, int rank, int assertions, ompi_win_t *win)
+{
+    osc_rdma_window_t *window = osc_rdma_window_of(win);
+    osc_rdma_peer_t *peer = quick_peer(window, rank);
+    if (OPAL_UNLIKELY(NULL == peer || OSC_RDMA_NO_EPOCH != window->epoch || 0 != assertions
+                      || !ompi_win_allow_locks(win) || osc_rdma_message_locks_pending())) {
+        return lock_generally(lock_type, rank, assertions, win);
+    }
+    window->locks = 1;
+    window->epoch = OSC_RDMA_LOCK_EPOCH;
+    peer->epoch.mode = (uint8_t) mode_of(lock_type);
+    peer->epoch.unchecked = false;
+    peer->epoch.open = true;
+    osc_rdma_lock_acquire_mapped(peer, mode_of(lock_type));
+    return OMPI_SUCCESS;
+}
+
+static void start_release(osc_rdma_peer_t *peer)
 {
     peer->epoch.alone = false;
-    if (peer->epoch.unchecked) {
-        return;
-    }
-    if (peer->direct_updates) {
-        osc_rdma_lock_release(peer, peer->epoch.mode, peer->domain->rank);
-    } else {
+    if (!peer->epoch.unchecked) {
         peer->path->unlock(peer, peer->epoch.mode);
     }
 }
 
-int osc_rdma_unlock(int rank, ompi_win_t *win)
+static OSC_RDMA_OUT_OF_LINE int unlock_generally(int rank, ompi_win_t *win)
 {
     static const char call[] = "MPI_Win_unlock";
     osc_rdma_window_t *window = osc_rdma_window_of(win);
@@ -127,9 +151,8 @@ int osc_rdma_unlock(int rank, ompi_win_t *win)
         OSC_RDMA_STORE(&peer->epoch.open, false);
         start_release(peer);
     }
-    if (!peer->direct_updates) {
-        peer->path->flush(peer, OSC_RDMA_REMOTELY);
-    }
+    peer->path->flush(peer, OSC_RDMA_REMOTELY);
+    osc_rdma_wait_for_background(&window->domain);
     if (OPAL_UNLIKELY(!locked || peer->epoch.unchecked)) {
         osc_rdma_memory_barrier();
     }
@@ -146,6 +169,23 @@ int osc_rdma_unlock(int rank, ompi_win_t *win)
     osc_rdma_guard_leave(&window->guard);
     osc_rdma_tick(window);
     return osc_rdma_completed(window, call);
+}
+
+int osc_rdma_unlock(int rank, ompi_win_t *win)
+{
+    osc_rdma_window_t *window = osc_rdma_window_of(win);
+    osc_rdma_peer_t *peer = quick_peer(window, rank);
+    if (OPAL_UNLIKELY(NULL == peer || OSC_RDMA_LOCK_EPOCH != window->epoch || 1 != window->locks
+                      || !peer->epoch.open || peer->epoch.unchecked)) {
+        return unlock_generally(rank, win);
+    }
+    osc_rdma_lock_release_mapped(peer, peer->epoch.mode, window->domain.rank);
+    window->locks = 0;
+    window->epoch = OSC_RDMA_NO_EPOCH;
+    peer->epoch.mode = OSC_RDMA_UNLOCKED;
+    peer->epoch.open = false;
+    osc_rdma_tick(window);
+    return osc_rdma_completed(window, "MPI_Win_unlock");
 }
 
 void osc_rdma_lock_on_demand(osc_rdma_window_t *window, osc_rdma_peer_t *peer)
@@ -204,6 +244,7 @@ static void release_all(osc_rdma_window_t *window)
     if (domain->two_level && !window->lock_all_unchecked) {
         osc_rdma_lock_release_all(domain);
     }
+    osc_rdma_wait_for_background(domain);
     OSC_RDMA_STORE(&window->open_to_all, false);
     OSC_RDMA_STORE(&window->epoch, OSC_RDMA_NO_EPOCH);
 }

@@ -73,6 +73,16 @@ OSC_RDMA_INLINE uint64_t osc_rdma_control_read(osc_rdma_peer_t *peer, size_t wor
     return osc_rdma_rdma_control_add(peer, word, 0);
 }
 
+/* Adds without waiting for a NIC's answer, until osc_rdma_wait_for_background(). */
+OSC_RDMA_INLINE void osc_rdma_control_send(osc_rdma_peer_t *peer, size_t word, uint64_t value)
+{
+    if (OPAL_LIKELY(NULL != peer->control)) {
+        __atomic_fetch_add(osc_rdma_control_word(peer, word), value, __ATOMIC_SEQ_CST);
+    } else {
+        osc_rdma_rdma_control_send(peer, word, value);
+    }
+}
+
 /* accumulate_lock and regions_lock are plain mutexes: zero, or the holder's rank plus one. */
 OSC_RDMA_INLINE uint64_t osc_rdma_mutex_value(const osc_rdma_peer_t *peer)
 {
@@ -89,7 +99,7 @@ OSC_RDMA_INLINE void osc_rdma_mutex_release(osc_rdma_peer_t *peer, size_t word)
     if (OPAL_LIKELY(NULL != peer->control)) {
         OSC_RDMA_STORE(osc_rdma_control_word(peer, word), 0);
     } else {
-        (void) osc_rdma_rdma_control_add(peer, word, -osc_rdma_mutex_value(peer));
+        osc_rdma_rdma_control_send(peer, word, -osc_rdma_mutex_value(peer));
     }
 }
 

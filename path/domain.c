@@ -4,6 +4,8 @@
 
 #include "opal/class/opal_pointer_array.h"
 #include "path/arena.h"
+#include "path/burst.h"
+#include "path/coalesce.h"
 #include "path/control.h"
 #include "path/mailbox/mailbox.h"
 #include "path/message/message.h"
@@ -29,6 +31,8 @@ void osc_rdma_paths_finalize(void)
     osc_rdma_message_finalize();
     osc_rdma_mailbox_finalize();
     osc_rdma_arena_finalize();
+    osc_rdma_burst_finalize();
+    osc_rdma_coalesce_finalize();
     osc_rdma_nic_finalize();
     OBJ_DESTRUCT(&domains);
 }
@@ -64,7 +68,7 @@ bool osc_rdma_domain_exists(const osc_rdma_domain_t *domain)
 void osc_rdma_domain_flush(osc_rdma_domain_t *domain, osc_rdma_flush_t reach)
 {
     if (NULL != domain->nic) {
-        osc_rdma_rdma_flush_all(domain, reach);
+        osc_rdma_rdma_drain(domain, NULL, reach);
     }
     if (domain->uses_messages) {
         osc_rdma_message_start_flush_all(domain, reach);
@@ -98,6 +102,7 @@ int osc_rdma_domain_barrier(osc_rdma_domain_t *domain, bool may_sleep)
             osc_rdma_wait_step(&wait);
         }
     }
+    osc_rdma_wait_for_background(domain);
     return OMPI_SUCCESS;
 }
 

@@ -91,6 +91,8 @@ struct osc_rdma_domain {
     mca_btl_base_registration_handle_t *data_registration, *control_registration;
     opal_list_t transfers; /* in flight, oldest first */
     uint64_t tickets, written, flushed;
+    bool updated_since_flush;
+    osc_rdma_completion_t background; /* releases and signals, which no flush waits for */
 
     opal_list_t busy_links;
     osc_rdma_regions_t attached;

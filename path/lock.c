@@ -176,13 +176,22 @@ static size_t writers_inside(const osc_rdma_domain_t *domain)
     return writers;
 }
 
+static uint64_t holding(osc_rdma_lock_mode_t mode, int rank)
+{
+    return OSC_RDMA_SHARED == mode ? READER : writer_value(rank);
+}
+
+void osc_rdma_lock_release_mapped(osc_rdma_peer_t *peer, osc_rdma_lock_mode_t mode, int rank)
+{
+    __atomic_fetch_sub(&peer->control->lock, holding(mode, rank), __ATOMIC_SEQ_CST);
+}
+
 void osc_rdma_lock_release(osc_rdma_peer_t *peer, osc_rdma_lock_mode_t mode, int rank)
 {
     const osc_rdma_domain_t *domain = peer->domain;
-    (void) osc_rdma_control_add(peer, OSC_RDMA_WORD(lock),
-                                OSC_RDMA_SHARED == mode ? -READER : -writer_value(rank));
+    osc_rdma_control_send(peer, OSC_RDMA_WORD(lock), -holding(mode, rank));
     if (OSC_RDMA_EXCLUSIVE == mode && counts_writers(domain) && domain->two_level) {
-        (void) osc_rdma_control_add(leader_of(domain), OSC_RDMA_WORD(global_lock), -WRITER);
+        osc_rdma_control_send(leader_of(domain), OSC_RDMA_WORD(global_lock), -WRITER);
     }
 }
 
@@ -196,6 +205,7 @@ static OSC_RDMA_OUT_OF_LINE void outwait_lock_all(osc_rdma_peer_t *peer)
     (void) osc_rdma_control_add(leader, global, WAITER);
     do {
         osc_rdma_lock_release(peer, OSC_RDMA_EXCLUSIVE, peer->domain->rank);
+        osc_rdma_wait_for_background(peer->domain);
         while (0 != (wait.readers = osc_rdma_lock_readers(osc_rdma_control_read(leader, global)))) {
             osc_rdma_wait_step(&wait);
         }
@@ -204,10 +214,28 @@ static OSC_RDMA_OUT_OF_LINE void outwait_lock_all(osc_rdma_peer_t *peer)
     (void) osc_rdma_control_add(leader, global, -WAITER);
 }
 
-void osc_rdma_lock_acquire(osc_rdma_peer_t *peer, osc_rdma_lock_mode_t mode)
+OSC_RDMA_OUT_OF_LINE void osc_rdma_lock_acquire(osc_rdma_peer_t *peer, osc_rdma_lock_mode_t mode)
 {
     acquire_own_word(peer, mode);
     if (OSC_RDMA_EXCLUSIVE == mode && peer->domain->two_level && !enter_global(peer->domain)) {
+        outwait_lock_all(peer);
+    }
+}
+
+/* The same first steps, with none of the state that only waiting needs. */
+void osc_rdma_lock_acquire_mapped(osc_rdma_peer_t *peer, osc_rdma_lock_mode_t mode)
+{
+    const osc_rdma_domain_t *domain = peer->domain;
+    uint64_t unlocked = 0;
+    if (OSC_RDMA_EXCLUSIVE != mode
+        || !__atomic_compare_exchange_n(&peer->control->lock, &unlocked, writer_value(domain->rank),
+                                        false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) {
+        osc_rdma_lock_acquire(peer, mode);
+    } else if (domain->two_level
+               && 0
+                      != (__atomic_load_n(&domain->members[0].control->global_lock,
+                                          __ATOMIC_SEQ_CST)
+                          & READERS)) {
         outwait_lock_all(peer);
     }
 }
@@ -252,7 +280,7 @@ void osc_rdma_lock_acquire_all(osc_rdma_domain_t *domain)
 
 void osc_rdma_lock_release_all(osc_rdma_domain_t *domain)
 {
-    (void) osc_rdma_control_add(leader_of(domain), OSC_RDMA_WORD(global_lock), -READER);
+    osc_rdma_control_send(leader_of(domain), OSC_RDMA_WORD(global_lock), -READER);
 }
 
 void osc_rdma_mutex_wait(osc_rdma_peer_t *peer, size_t word)

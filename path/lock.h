@@ -19,9 +19,14 @@ typedef struct {
 /* Never waits, so a callback may use it. A contender that has tried goes on until it succeeds. */
 bool osc_rdma_lock_try(osc_rdma_peer_t *peer, osc_rdma_attempt_t *attempt);
 
-/* These serve any peer whose control block we reach. `rank` is the holder's. */
+/* These serve any peer whose control block we reach. `rank` is the holder's. On a NIC a release
+ * is left in the background. */
 void osc_rdma_lock_acquire(osc_rdma_peer_t *peer, osc_rdma_lock_mode_t mode);
 void osc_rdma_lock_release(osc_rdma_peer_t *peer, osc_rdma_lock_mode_t mode, int rank);
+
+/* Short cuts for a peer whose control block is mapped. */
+void osc_rdma_lock_acquire_mapped(osc_rdma_peer_t *peer, osc_rdma_lock_mode_t mode);
+void osc_rdma_lock_release_mapped(osc_rdma_peer_t *peer, osc_rdma_lock_mode_t mode, int rank);
 
 /* Under two_level: a shared lock on every rank, by one operation on rank 0. */
 void osc_rdma_lock_acquire_all(osc_rdma_domain_t *domain);

@@ -30,7 +30,7 @@ static void on_completion(mca_btl_base_module_t *btl,
                           void *context, OSC_RDMA_UNUSED void *data, int status)
 {
     osc_rdma_transfer_t *transfer = context;
-    if (OPAL_UNLIKELY(OPAL_SUCCESS != status)) {
+    if (OPAL_UNLIKELY(OPAL_SUCCESS != status) && NULL != transfer->peer) {
         osc_rdma_abort("btl/%s failed to reach rank %d (error %d)",
                        btl->btl_component->btl_version.mca_component_name, transfer->peer->rank,
                        status);
@@ -39,7 +39,7 @@ static void on_completion(mca_btl_base_module_t *btl,
 }
 
 /* Interprets what a BTL call returned. Once it is accepted, the transfer may be gone. */
-static bool accepted(int status, osc_rdma_transfer_t *transfer, osc_rdma_wait_t *wait)
+static bool accepted(int status, osc_rdma_transfer_t *transfer)
 {
     enum { DONE_WITH_NO_CALLBACK = 1 };
     if (OPAL_LIKELY(OPAL_SUCCESS == status)) {
@@ -51,10 +51,9 @@ static bool accepted(int status, osc_rdma_transfer_t *transfer, osc_rdma_wait_t 
     }
     if (OPAL_ERR_OUT_OF_RESOURCE != status && OPAL_ERR_TEMP_OUT_OF_RESOURCE != status
         && OPAL_ERR_RESOURCE_BUSY != status) {
-        osc_rdma_abort("btl/%s refused an operation on rank %d (error %d)", wait->domain->nic->name,
-                       wait->rank, status);
+        osc_rdma_abort("btl/%s refused an operation on rank %d (error %d)", transfer->nic->name,
+                       transfer->peer->rank, status);
     }
-    osc_rdma_wait_step(wait);
     return false;
 }
 
@@ -63,36 +62,57 @@ static osc_rdma_wait_t wait_for_room(const osc_rdma_peer_t *peer)
     return osc_rdma_wait(peer->domain, "the network to accept an operation on", peer->rank);
 }
 
-OSC_RDMA_INLINE void issue(mca_btl_base_module_put_fn_t put_or_get, int64_t *retries,
-                           osc_rdma_transfer_t *transfer, osc_rdma_remote_t remote,
-                           struct iovec local)
+OSC_RDMA_INLINE bool try_issue(bool writes, osc_rdma_transfer_t *transfer, osc_rdma_remote_t remote,
+                               struct iovec local)
 {
     const osc_rdma_peer_t *peer = transfer->peer;
-    const osc_rdma_nic_t *nic = peer->domain->nic;
-    handle_t *local_handle
-        = NULL != transfer->registration ? transfer->registration : nic->pool_registration;
-    osc_rdma_wait_t wait = wait_for_room(peer);
-    while (!accepted(put_or_get(nic->btl, peer->rdma.endpoint, local.iov_base, remote.address,
-                                local_handle, (handle_t *) remote.handle, local.iov_len, 0,
-                                MCA_BTL_NO_ORDER, on_completion, transfer, NULL),
-                     transfer, &wait)) {
-        osc_rdma_thread_add(retries, 1);
+    mca_btl_base_module_t *btl = transfer->nic->btl;
+    handle_t *local_handle = NULL != transfer->registration ? transfer->registration
+                                                            : transfer->nic->pool_registration;
+    transfer->writes = writes;
+    const int status = (writes ? btl->btl_put : btl->btl_get)(
+        btl, peer->rdma.endpoint, local.iov_base, remote.address, local_handle,
+        (handle_t *) remote.handle, local.iov_len, 0, MCA_BTL_NO_ORDER, on_completion, transfer,
+        NULL);
+    if (accepted(status, transfer)) {
+        return true;
     }
+    osc_rdma_path_counters_t *counters = &peer->domain->counters;
+    osc_rdma_thread_add(writes ? &counters->put_retries : &counters->get_retries, 1);
+    return false;
+}
+
+OSC_RDMA_INLINE void issue(bool writes, osc_rdma_transfer_t *transfer, osc_rdma_remote_t remote,
+                           struct iovec local)
+{
+    osc_rdma_wait_t wait = wait_for_room(transfer->peer);
+    while (!try_issue(writes, transfer, remote, local)) {
+        osc_rdma_wait_step(&wait);
+    }
+}
+
+bool osc_rdma_network_try_put(osc_rdma_transfer_t *transfer, osc_rdma_remote_t remote,
+                              struct iovec local)
+{
+    return try_issue(true, transfer, remote, local);
+}
+
+bool osc_rdma_network_try_get(osc_rdma_transfer_t *transfer, osc_rdma_remote_t remote,
+                              struct iovec local)
+{
+    return try_issue(false, transfer, remote, local);
 }
 
 void osc_rdma_network_put(osc_rdma_transfer_t *transfer, osc_rdma_remote_t remote,
                           struct iovec local)
 {
-    osc_rdma_domain_t *domain = transfer->peer->domain;
-    transfer->writes = true;
-    issue(domain->nic->btl->btl_put, &domain->counters.put_retries, transfer, remote, local);
+    issue(true, transfer, remote, local);
 }
 
 void osc_rdma_network_get(osc_rdma_transfer_t *transfer, osc_rdma_remote_t remote,
                           struct iovec local)
 {
-    osc_rdma_domain_t *domain = transfer->peer->domain;
-    issue(domain->nic->btl->btl_get, &domain->counters.get_retries, transfer, remote, local);
+    issue(false, transfer, remote, local);
 }
 
 bool osc_rdma_network_has_size(const osc_rdma_peer_t *peer, size_t size)
@@ -177,29 +197,39 @@ static int start_atomic(osc_rdma_transfer_t *transfer, const osc_rdma_atomic_t *
                                flags, MCA_BTL_NO_ORDER, on_completion, transfer, NULL);
 }
 
-bool osc_rdma_network_atomic(osc_rdma_peer_t *peer, const osc_rdma_atomic_t *atomic,
-                             const void *handle)
+int osc_rdma_network_try_atomic(osc_rdma_peer_t *peer, const osc_rdma_atomic_t *atomic,
+                                const void *handle)
 {
-    osc_rdma_transfer_t *transfer = osc_rdma_transfer_begin(peer, atomic->size, atomic->completion);
-    if (NULL != atomic->result) {
-        transfer->fetched = (osc_rdma_run_t){
-            .address = (uintptr_t) transfer->buffer, .length = atomic->size, .count = 1};
-        osc_rdma_cursor_over_block(&transfer->destination, (uintptr_t) atomic->result,
-                                   atomic->size);
+    osc_rdma_transfer_t *transfer
+        = osc_rdma_transfer_try_begin(peer, atomic->size, atomic->completion);
+    if (NULL == transfer) {
+        return OMPI_ERR_OUT_OF_RESOURCE;
     }
+    if (NULL != atomic->result) {
+        osc_rdma_transfer_deliver_to(transfer, atomic->result, 0, atomic->size);
+    }
+    const int status = start_atomic(transfer, atomic, (handle_t *) handle);
+    const bool lacking = OPAL_ERR_NOT_AVAILABLE == status && is_optional(atomic);
+    if (lacking) {
+        __atomic_or_fetch(refused_ops(peer, atomic->number, atomic->size), 1U << atomic->op,
+                          __ATOMIC_RELAXED);
+    } else if (accepted(status, transfer)) {
+        return OMPI_SUCCESS;
+    }
+    osc_rdma_transfer_cancel(transfer);
+    return lacking ? OMPI_ERR_NOT_AVAILABLE : OMPI_ERR_OUT_OF_RESOURCE;
+}
+
+int osc_rdma_network_atomic(osc_rdma_peer_t *peer, const osc_rdma_atomic_t *atomic,
+                            const void *handle)
+{
     osc_rdma_wait_t wait = wait_for_room(peer);
     int status;
-    do {
-        status = start_atomic(transfer, atomic, (handle_t *) handle);
-        if (OPAL_ERR_NOT_AVAILABLE == status && is_optional(atomic)) {
-            __atomic_or_fetch(refused_ops(peer, atomic->number, atomic->size), 1U << atomic->op,
-                              __ATOMIC_RELAXED);
-            transfer->fetched.count = 0;
-            osc_rdma_transfer_end(transfer);
-            return false;
-        }
-    } while (!accepted(status, transfer, &wait));
-    return true;
+    while (OMPI_ERR_OUT_OF_RESOURCE
+           == (status = osc_rdma_network_try_atomic(peer, atomic, handle))) {
+        osc_rdma_wait_step(&wait);
+    }
+    return status;
 }
 
 /* Tickets keep a thread from waiting on what other threads issue meanwhile. */

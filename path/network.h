@@ -6,6 +6,9 @@
 #include "path/memory.h"
 #include "path/nic.h"
 
+/* Reading this much more costs less than another operation. */
+enum { OSC_RDMA_CHEAP_GAP = 2048 };
+
 /* A place in a peer's registered memory. */
 typedef struct {
     uint64_t address;
@@ -19,9 +22,19 @@ void osc_rdma_network_put(osc_rdma_transfer_t *transfer, osc_rdma_remote_t remot
 void osc_rdma_network_get(osc_rdma_transfer_t *transfer, osc_rdma_remote_t remote,
                           struct iovec local);
 
-/* False if the BTL turns out not to have the operation. */
-bool osc_rdma_network_atomic(osc_rdma_peer_t *peer, const osc_rdma_atomic_t *atomic,
-                             const void *handle);
+/* These never wait: false if the BTL has no room, and the transfer is still the caller's. */
+bool osc_rdma_network_try_get(osc_rdma_transfer_t *transfer, osc_rdma_remote_t remote,
+                              struct iovec local);
+bool osc_rdma_network_try_put(osc_rdma_transfer_t *transfer, osc_rdma_remote_t remote,
+                              struct iovec local);
+
+/* OMPI_ERR_NOT_AVAILABLE if the BTL turns out not to have the operation. The second never waits,
+ * but answers OMPI_ERR_OUT_OF_RESOURCE. */
+int osc_rdma_network_atomic(osc_rdma_peer_t *peer, const osc_rdma_atomic_t *atomic,
+                            const void *handle);
+int osc_rdma_network_try_atomic(osc_rdma_peer_t *peer, const osc_rdma_atomic_t *atomic,
+                                const void *handle);
+
 bool osc_rdma_network_has_size(const osc_rdma_peer_t *peer, size_t size);
 bool osc_rdma_network_is_native(const osc_rdma_peer_t *peer, osc_rdma_reduction_t reduction);
 

@@ -15,6 +15,9 @@ enum {
     LARGEST_GET_ALIGNMENT = 64,
     LARGEST_TRANSFER = 1 << 30,
     POOL_ALIGNMENT = 4096,
+    /* A software NIC copies slowly from the start of a page to a block from malloc, which lies just
+     * past one: see osc_rdma_move_long(). */
+    POOL_SKEW = 2048,
 };
 
 static osc_rdma_nic_t *nics;
@@ -102,21 +105,24 @@ static void free_nic(osc_rdma_nic_t *nic)
 
 static bool fill_pool(osc_rdma_nic_t *nic)
 {
-    const size_t bytes = osc_rdma_round_up((size_t) SMALL_TRANSFERS * OSC_RDMA_SMALL_BUFFER
-                                               + LARGE_TRANSFERS * nic->large_buffer,
-                                           POOL_ALIGNMENT);
+    const size_t bytes = osc_rdma_round_up(
+        POOL_SKEW + (size_t) SMALL_TRANSFERS * OSC_RDMA_SMALL_BUFFER
+            + (OSC_RDMA_WORKSPACE_BUFFERS + LARGE_TRANSFERS) * nic->large_buffer,
+        POOL_ALIGNMENT);
     nic->pool = aligned_alloc(POOL_ALIGNMENT, bytes);
     nic->transfers = calloc(SMALL_TRANSFERS + LARGE_TRANSFERS, sizeof(osc_rdma_transfer_t));
     if (NULL == nic->pool || NULL == nic->transfers
         || OMPI_SUCCESS != osc_rdma_nic_register(nic, nic->pool, bytes, &nic->pool_registration)) {
         return false;
     }
-    char *buffer = nic->pool;
+    nic->workspace = nic->pool + POOL_SKEW;
+    char *buffer = nic->workspace + OSC_RDMA_WORKSPACE_BUFFERS * nic->large_buffer;
     for (int i = 0; i < SMALL_TRANSFERS + LARGE_TRANSFERS; i++) {
         osc_rdma_transfer_t *transfer = &nic->transfers[i];
         OBJ_CONSTRUCT(&transfer->in_flight, opal_list_item_t);
         transfer->large = i >= SMALL_TRANSFERS;
         transfer->buffer = buffer;
+        transfer->nic = nic;
         transfer->next_free = nic->free_transfers[transfer->large];
         nic->free_transfers[transfer->large] = transfer;
         buffer += transfer->large ? nic->large_buffer : OSC_RDMA_SMALL_BUFFER;
@@ -228,43 +234,51 @@ void osc_rdma_nic_export(const osc_rdma_nic_t *nic,
     }
 }
 
-osc_rdma_transfer_t *osc_rdma_transfer_begin(osc_rdma_peer_t *peer, size_t bytes,
-                                             osc_rdma_completion_t *completion)
+osc_rdma_transfer_t *osc_rdma_transfer_try_begin(osc_rdma_peer_t *peer, size_t bytes,
+                                                 osc_rdma_completion_t *completion)
 {
     osc_rdma_domain_t *domain = peer->domain;
     osc_rdma_nic_t *nic = domain->nic;
     osc_rdma_transfer_t **free_list = &nic->free_transfers[bytes > OSC_RDMA_SMALL_BUFFER];
-    osc_rdma_wait_t wait = osc_rdma_wait(domain, "a staging buffer to reach", peer->rank);
 
     osc_rdma_guard_enter(&nic->guard);
-    while (NULL == *free_list) {
-        wait.outstanding = opal_list_get_size(&domain->transfers);
-        osc_rdma_guard_leave(&nic->guard);
-        osc_rdma_wait_step(&wait);
-        osc_rdma_guard_enter(&nic->guard);
-    }
     osc_rdma_transfer_t *transfer = *free_list;
+    if (NULL == transfer) {
+        osc_rdma_guard_leave(&nic->guard);
+        return NULL;
+    }
     *free_list = transfer->next_free;
-    transfer->ticket = ++domain->tickets;
-    peer->rdma.in_flight++;
-    opal_list_append(&domain->transfers, &transfer->in_flight);
+    transfer->ticket = 0;
+    if (&domain->background != completion) {
+        transfer->ticket = ++domain->tickets;
+        peer->rdma.in_flight++;
+        opal_list_append(&domain->transfers, &transfer->in_flight);
+    }
     osc_rdma_guard_leave(&nic->guard);
 
     transfer->peer = peer;
     transfer->writes = false;
     transfer->completion = completion;
     transfer->registration = NULL;
-    transfer->fetched.count = 0;
+    transfer->fetched.count = transfer->piece_count = 0;
     osc_rdma_completion_hold(completion);
     return transfer;
 }
 
-void osc_rdma_transfer_end(osc_rdma_transfer_t *transfer)
+osc_rdma_transfer_t *osc_rdma_transfer_begin(osc_rdma_peer_t *peer, size_t bytes,
+                                             osc_rdma_completion_t *completion)
 {
-    osc_rdma_peer_t *peer = transfer->peer;
-    osc_rdma_domain_t *domain = peer->domain;
-    osc_rdma_nic_t *nic = domain->nic;
+    osc_rdma_wait_t wait = osc_rdma_wait(peer->domain, "a staging buffer to reach", peer->rank);
+    osc_rdma_transfer_t *transfer;
+    while (NULL == (transfer = osc_rdma_transfer_try_begin(peer, bytes, completion))) {
+        wait.outstanding = opal_list_get_size(&peer->domain->transfers);
+        osc_rdma_wait_step(&wait);
+    }
+    return transfer;
+}
 
+static void deliver(osc_rdma_transfer_t *transfer)
+{
     if (0 != transfer->fetched.count) {
         ompi_datatype_t *type = transfer->destination.type;
         osc_rdma_cursor_t staged;
@@ -275,20 +289,59 @@ void osc_rdma_transfer_end(osc_rdma_transfer_t *transfer)
             OMPI_DATATYPE_RELEASE(type);
         }
     }
-    osc_rdma_nic_deregister(nic, transfer->registration);
+    for (size_t i = 0; i < transfer->piece_count; i++) {
+        const osc_rdma_piece_t *piece = &transfer->pieces[i];
+        osc_rdma_move(piece->destination, transfer->buffer + piece->offset, piece->length);
+    }
+}
+
+void osc_rdma_transfer_end(osc_rdma_transfer_t *transfer)
+{
+    osc_rdma_nic_t *nic = transfer->nic;
+    osc_rdma_peer_t *peer = transfer->peer;
     osc_rdma_completion_t *completion = transfer->completion;
+    if (OPAL_UNLIKELY(NULL == peer)) {
+        return;
+    }
+    deliver(transfer);
+    if (0 != transfer->piece_count) {
+        free(transfer->pieces);
+    }
+    osc_rdma_nic_deregister(nic, transfer->registration);
 
     osc_rdma_guard_enter(&nic->guard);
     if (transfer->writes && !nic->completes_remotely) {
         peer->rdma.written++;
-        domain->written++;
+        peer->domain->written++;
     }
-    peer->rdma.in_flight--;
-    opal_list_remove_item(&domain->transfers, &transfer->in_flight);
+    if (0 != transfer->ticket) {
+        peer->rdma.in_flight--;
+        opal_list_remove_item(&peer->domain->transfers, &transfer->in_flight);
+    }
+    transfer->peer = NULL;
     transfer->next_free = nic->free_transfers[transfer->large];
     nic->free_transfers[transfer->large] = transfer;
     osc_rdma_guard_leave(&nic->guard);
     osc_rdma_completion_release(completion);
+}
+
+void osc_rdma_transfer_cancel(osc_rdma_transfer_t *transfer)
+{
+    if (0 != transfer->piece_count) {
+        free(transfer->pieces);
+    }
+    transfer->fetched.count = transfer->piece_count = 0;
+    osc_rdma_transfer_end(transfer);
+}
+
+void osc_rdma_transfers_abandon(osc_rdma_domain_t *domain)
+{
+    for (int i = 0; i < SMALL_TRANSFERS + LARGE_TRANSFERS; i++) {
+        osc_rdma_transfer_t *transfer = &domain->nic->transfers[i];
+        if (NULL != transfer->peer && domain == transfer->peer->domain) {
+            transfer->peer = NULL;
+        }
+    }
 }
 
 void osc_rdma_nic_finalize(void)

@@ -7,23 +7,32 @@
 #include "host/guard.h"
 #include "path/domain.h"
 
+/* Part of what a transfer fetches, and where it goes. */
+typedef struct {
+    char *destination;
+    uint32_t offset, length;
+} osc_rdma_piece_t;
+
 /* One network operation, with a registered buffer for its local side. */
 typedef struct osc_rdma_transfer {
     opal_list_item_t in_flight;
     struct osc_rdma_transfer *next_free;
     char *buffer;
     bool large;
+    struct osc_rdma_nic *nic;
 
-    osc_rdma_peer_t *peer;
-    uint64_t ticket;
-    bool writes; /* may be unfinished at the target when it is called back */
+    osc_rdma_peer_t *peer; /* NULL while it is free, and once its window is gone */
+    uint64_t ticket;       /* zero in the background */
+    bool writes;           /* may be unfinished at the target when it is called back */
     osc_rdma_completion_t *completion;
     mca_btl_base_registration_handle_t *registration; /* of user memory, for this one alone */
     osc_rdma_run_t fetched;                           /* in the buffer; none if its count is 0 */
+    osc_rdma_piece_t *pieces;                         /* or these, from malloc */
+    size_t piece_count;
     osc_rdma_cursor_t destination;
 } osc_rdma_transfer_t;
 
-enum { OSC_RDMA_SMALL_BUFFER = 512 };
+enum { OSC_RDMA_SMALL_BUFFER = 512, OSC_RDMA_WORKSPACE_BUFFERS = 3 };
 
 typedef struct osc_rdma_nic {
     struct osc_rdma_nic *next;
@@ -39,7 +48,8 @@ typedef struct osc_rdma_nic {
     osc_rdma_guard_t guard; /* of the pool, and of each domain's list of transfers */
     size_t large_buffer;
     osc_rdma_transfer_t *transfers, *free_transfers[2];
-    char *pool;
+    char *pool, *workspace;
+    bool workspace_taken;
     mca_btl_base_registration_handle_t *pool_registration;
 } osc_rdma_nic_t;
 
@@ -63,13 +73,52 @@ void osc_rdma_nic_deregister(const osc_rdma_nic_t *nic,
 void osc_rdma_nic_export(const osc_rdma_nic_t *nic,
                          const mca_btl_base_registration_handle_t *registration, void *handle);
 
+/* Room for OSC_RDMA_WORKSPACE_BUFFERS large buffers, which need neither staging nor registering.
+ * NULL if another thread has it. */
+OSC_RDMA_INLINE char *osc_rdma_nic_take_workspace(osc_rdma_nic_t *nic)
+{
+    return __atomic_exchange_n(&nic->workspace_taken, true, __ATOMIC_ACQUIRE) ? NULL
+                                                                              : nic->workspace;
+}
+
+OSC_RDMA_INLINE void osc_rdma_nic_return_workspace(osc_rdma_nic_t *nic)
+{
+    OSC_RDMA_STORE(&nic->workspace_taken, false);
+}
+
+OSC_RDMA_INLINE bool osc_rdma_nic_in_workspace(const osc_rdma_nic_t *nic, const void *address)
+{
+    return (uintptr_t) address - (uintptr_t) nic->workspace
+           < OSC_RDMA_WORKSPACE_BUFFERS * nic->large_buffer;
+}
+
 /* Takes a transfer whose buffer holds `bytes`, waiting for one if need be, and counts it as in
- * flight. Never call it while holding another that is not yet issued. */
+ * flight unless `completion` is the domain's background. Never call it while holding another that
+ * only the caller would issue. */
 osc_rdma_transfer_t *osc_rdma_transfer_begin(osc_rdma_peer_t *peer, size_t bytes,
                                              osc_rdma_completion_t *completion);
 
+/* NULL if none is free. */
+osc_rdma_transfer_t *osc_rdma_transfer_try_begin(osc_rdma_peer_t *peer, size_t bytes,
+                                                 osc_rdma_completion_t *completion);
+
+/* Says that `bytes` at `offset` in its buffer are to go to one block. */
+OSC_RDMA_INLINE void osc_rdma_transfer_deliver_to(osc_rdma_transfer_t *transfer, void *destination,
+                                                  size_t offset, size_t bytes)
+{
+    transfer->fetched = (osc_rdma_run_t){
+        .address = (uintptr_t) transfer->buffer + offset, .length = bytes, .count = 1};
+    osc_rdma_cursor_over_block(&transfer->destination, (uintptr_t) destination, bytes);
+}
+
 /* Delivers what it fetched, and returns it to the pool. */
 void osc_rdma_transfer_end(osc_rdma_transfer_t *transfer);
+
+/* The same for one that was never issued, and whose destination has no datatype. */
+void osc_rdma_transfer_cancel(osc_rdma_transfer_t *transfer);
+
+/* For a window that is still in use when MPI ends: a BTL may yet call back about these. */
+void osc_rdma_transfers_abandon(osc_rdma_domain_t *domain);
 
 void osc_rdma_nic_finalize(void);
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "path/onesided.h"
 
+#include "path/burst.h"
 #include "path/dynamic.h"
 #include "path/lock.h"
 #include "path/memory.h"
@@ -26,6 +27,18 @@ static int onesided_get(osc_rdma_peer_t *peer, const osc_rdma_access_t *access)
         peer, &(osc_rdma_move_t){&target, &result, access->bytes, access->completion});
 }
 
+static int onesided_update(osc_rdma_peer_t *peer, const osc_rdma_access_t *access)
+{
+    osc_rdma_domain_t *domain = peer->domain;
+    if (NULL == domain->nic || opal_using_threads()) {
+        return osc_rdma_update(peer, access);
+    }
+    const int status
+        = osc_rdma_burst_add(peer, access) ? OMPI_SUCCESS : osc_rdma_update(peer, access);
+    domain->updated_since_flush = true;
+    return status;
+}
+
 /* Our own stores reach memory before a NIC tells anyone that they are done. */
 static void complete_all(osc_rdma_peer_t *peer)
 {
@@ -47,14 +60,14 @@ static void onesided_notify(osc_rdma_peer_t *peer, unsigned signal)
         const size_t slot = (size_t) peer->domain->self->slot;
         const uint64_t bit = UINT64_C(1) << slot % 64;
         peer->posted_parity = !peer->posted_parity;
-        (void) osc_rdma_control_add(peer, OSC_RDMA_WORD(posts) + slot / 64 * sizeof(uint64_t),
-                                    peer->posted_parity ? bit : -bit);
+        osc_rdma_control_send(peer, OSC_RDMA_WORD(posts) + slot / 64 * sizeof(uint64_t),
+                              peer->posted_parity ? bit : -bit);
         return;
     }
     if (OSC_RDMA_SIGNAL_COMPLETE == signal) {
         complete_all(peer);
     }
-    (void) osc_rdma_control_add(peer, osc_rdma_signal_word(signal), 1);
+    osc_rdma_control_send(peer, osc_rdma_signal_word(signal), 1);
 }
 
 static void onesided_flush(osc_rdma_peer_t *peer, osc_rdma_flush_t reach)
@@ -65,7 +78,7 @@ static void onesided_flush(osc_rdma_peer_t *peer, osc_rdma_flush_t reach)
 const osc_rdma_path_t osc_rdma_onesided_path = {
     .put = onesided_put,
     .get = onesided_get,
-    .update = osc_rdma_update,
+    .update = onesided_update,
     .lock = osc_rdma_lock_acquire,
     .unlock = onesided_unlock,
     .notify = onesided_notify,

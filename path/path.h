@@ -82,7 +82,8 @@ typedef struct {
     int (*get)(osc_rdma_peer_t *peer, const osc_rdma_access_t *access);
     int (*update)(osc_rdma_peer_t *peer, const osc_rdma_access_t *access);
 
-    /* These two are ordered with the operations, and certain only after the next flush. */
+    /* These two are ordered with the operations, and certain only after the next flush. An unlock
+     * or a signal may also need osc_rdma_wait_for_background(). */
     void (*lock)(osc_rdma_peer_t *peer, osc_rdma_lock_mode_t mode);
     void (*unlock)(osc_rdma_peer_t *peer, osc_rdma_lock_mode_t mode);
 
@@ -156,6 +157,7 @@ struct osc_rdma_peer {
         uint64_t control_address;
         size_t in_flight;
         uint64_t written, flushed;
+        uint64_t put_end;                   /* where the last small put ended */
         uint64_t atomics_low, atomics_high; /* what unfinished lock-free atomics may touch */
     } rdma;
 };

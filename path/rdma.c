@@ -2,12 +2,14 @@
 /* Memory behind a NIC: cuts each transfer into what the BTL's limits and handles allow. */
 #include "path/rdma.h"
 
+#include "path/burst.h"
+#include "path/coalesce.h"
 #include "path/network.h"
 #include "path/wait.h"
 
 enum {
     WORD = 8,
-    CHEAP_GAP = 2048, /* reading this much more costs less than another operation */
+    CHEAP_COPY = 4096, /* staging this much costs less than finding a registration */
 };
 
 /* Where the next bytes are, and how many of them one handle covers. */
@@ -46,7 +48,7 @@ static uint64_t atomic_now(osc_rdma_peer_t *peer, osc_rdma_remote_t remote, osc_
                                       .result = &old,
                                       .completion = &done};
     (void) osc_rdma_network_atomic(peer, &atomic, remote.handle);
-    osc_rdma_wait_for(&done, peer);
+    osc_rdma_wait_for(&done, peer->domain, peer->rank);
     return old;
 }
 
@@ -58,6 +60,23 @@ static osc_rdma_remote_t control_word(const osc_rdma_peer_t *peer, size_t word)
 uint64_t osc_rdma_rdma_control_add(osc_rdma_peer_t *peer, size_t word, uint64_t value)
 {
     return atomic_now(peer, control_word(peer, word), OSC_RDMA_OP_SUM, &value);
+}
+
+/* Threads could keep the background from ever emptying. And a software NIC carries out an operation
+ * on ourselves only while we make progress, which we may be about to stop. */
+void osc_rdma_rdma_control_send(osc_rdma_peer_t *peer, size_t word, uint64_t value)
+{
+    if (opal_using_threads() || peer == peer->domain->self) {
+        (void) osc_rdma_rdma_control_add(peer, word, value);
+        return;
+    }
+    const osc_rdma_atomic_t atomic = {.address = control_word(peer, word).address,
+                                      .op = OSC_RDMA_OP_SUM,
+                                      .number = OSC_RDMA_UNSIGNED,
+                                      .size = sizeof value,
+                                      .operand = &value,
+                                      .completion = &peer->domain->background};
+    (void) osc_rdma_network_atomic(peer, &atomic, peer->rdma.control_handle);
 }
 
 uint64_t osc_rdma_rdma_control_compare_swap(osc_rdma_peer_t *peer, size_t word, uint64_t expected,
@@ -73,12 +92,15 @@ static osc_rdma_transfer_t *begin_in_place(osc_rdma_peer_t *peer, const osc_rdma
                                            struct iovec *local, uint32_t access)
 {
     const osc_rdma_nic_t *nic = peer->domain->nic;
-    const size_t worthwhile = 0 != nic->handle_bytes ? nic->large_buffer : OSC_RDMA_SMALL_BUFFER;
+    const bool registers
+        = 0 != nic->handle_bytes && !osc_rdma_nic_in_workspace(nic, local->iov_base);
+    const size_t worthwhile
+        = registers ? osc_rdma_min(nic->large_buffer, CHEAP_COPY) : OSC_RDMA_SMALL_BUFFER;
     mca_btl_base_registration_handle_t *registration = NULL;
     if (local->iov_len <= worthwhile) {
         return NULL;
     }
-    if (0 != nic->handle_bytes) {
+    if (registers) {
         registration = nic->btl->btl_register_mem(nic->btl, peer->rdma.endpoint, local->iov_base,
                                                   local->iov_len, access);
         if (NULL == registration) {
@@ -142,6 +164,9 @@ static size_t write_some(osc_rdma_peer_t *peer, const osc_rdma_move_t *move,
 
 static int rdma_write(osc_rdma_peer_t *peer, const osc_rdma_move_t *move)
 {
+    if (osc_rdma_coalesce_put(peer, move)) {
+        return OMPI_SUCCESS;
+    }
     place_t place;
     for (size_t remaining = move->bytes; 0 != remaining;) {
         if (!locate(peer, move->remote->address, &place)) {
@@ -204,7 +229,7 @@ static size_t read_some(osc_rdma_peer_t *peer, const osc_rdma_move_t *move, cons
         = osc_rdma_min(osc_rdma_min(nic->large_buffer, nic->get_limit) - skew, place->room);
     size_t most = osc_rdma_min(block, room);
     if (most == remote->length && 0 != remote->blocks && remote->stride > 0
-        && (size_t) remote->stride <= most + CHEAP_GAP) {
+        && (size_t) remote->stride <= most + OSC_RDMA_CHEAP_GAP) {
         most = osc_rdma_min(bytes, ((room - most) / (size_t) remote->stride + 1) * most);
     }
     const osc_rdma_run_t run = osc_rdma_cursor_take(remote, most);
@@ -214,6 +239,9 @@ static size_t read_some(osc_rdma_peer_t *peer, const osc_rdma_move_t *move, cons
 
 static int rdma_read(osc_rdma_peer_t *peer, const osc_rdma_move_t *move)
 {
+    if (osc_rdma_coalesce_get(peer, move)) {
+        return OMPI_SUCCESS;
+    }
     place_t place;
     for (size_t remaining = move->bytes; 0 != remaining;) {
         if (!locate(peer, move->remote->address, &place)) {
@@ -237,7 +265,7 @@ void osc_rdma_rdma_read_private(osc_rdma_peer_t *peer, struct iovec remote, cons
         const place_t place = {.remote = {theirs.address, handle}, .room = SIZE_MAX};
         (void) read_some(peer, &move, &place, theirs.left);
     }
-    osc_rdma_wait_for(&done, peer);
+    osc_rdma_wait_for(&done, peer->domain, peer->rank);
 }
 
 static int rdma_atomic(osc_rdma_peer_t *peer, const osc_rdma_atomic_t *atomic)
@@ -246,18 +274,22 @@ static int rdma_atomic(osc_rdma_peer_t *peer, const osc_rdma_atomic_t *atomic)
     if (!locate(peer, atomic->address, &place)) {
         return OMPI_ERR_RMA_RANGE;
     }
-    return osc_rdma_network_atomic(peer, atomic, place.remote.handle) ? OMPI_SUCCESS
-                                                                      : OMPI_ERR_NOT_AVAILABLE;
+    return osc_rdma_network_atomic(peer, atomic, place.remote.handle);
+}
+
+void osc_rdma_rdma_drain(osc_rdma_domain_t *domain, osc_rdma_peer_t *peer, osc_rdma_flush_t reach)
+{
+    if (!opal_using_threads()) {
+        osc_rdma_coalesce_issue(domain, peer);
+        osc_rdma_burst_finish();
+        domain->updated_since_flush = false;
+    }
+    osc_rdma_network_drain(domain, peer, reach);
 }
 
 static void rdma_drain(osc_rdma_peer_t *peer, osc_rdma_flush_t reach)
 {
-    osc_rdma_network_drain(peer->domain, peer, reach);
-}
-
-void osc_rdma_rdma_flush_all(osc_rdma_domain_t *domain, osc_rdma_flush_t reach)
-{
-    osc_rdma_network_drain(domain, NULL, reach);
+    osc_rdma_rdma_drain(peer->domain, peer, reach);
 }
 
 const osc_rdma_memory_t osc_rdma_rdma_memory = {

@@ -10,10 +10,14 @@ uint64_t osc_rdma_rdma_control_add(osc_rdma_peer_t *peer, size_t word, uint64_t 
 uint64_t osc_rdma_rdma_control_compare_swap(osc_rdma_peer_t *peer, size_t word, uint64_t expected,
                                             uint64_t value);
 
+/* An addition that may be left in the background. */
+void osc_rdma_rdma_control_send(osc_rdma_peer_t *peer, size_t word, uint64_t value);
+
 /* Reads registered memory outside the window, and waits for it. */
 void osc_rdma_rdma_read_private(osc_rdma_peer_t *peer, struct iovec remote, const void *handle,
                                 void *local);
 
-void osc_rdma_rdma_flush_all(osc_rdma_domain_t *domain, osc_rdma_flush_t reach);
+/* Completes the operations so far on one peer or, if that is NULL, on all. */
+void osc_rdma_rdma_drain(osc_rdma_domain_t *domain, osc_rdma_peer_t *peer, osc_rdma_flush_t reach);
 
 #endif

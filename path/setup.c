@@ -3,11 +3,14 @@
 #include "path/setup.h"
 
 #include "host/accelerator.h"
+#include "path/burst.h"
+#include "path/coalesce.h"
 #include "path/dynamic.h"
 #include "path/mailbox/mailbox.h"
 #include "path/message/message.h"
 #include "path/nic.h"
 #include "path/peer.h"
+#include "path/wait.h"
 
 enum { OFFERS_ON_STACK = 64 };
 
@@ -248,11 +251,17 @@ void osc_rdma_domain_close(osc_rdma_domain_t *domain)
 {
     if (!osc_rdma_host_is_finalizing()) {
         osc_rdma_domain_flush(domain, OSC_RDMA_REMOTELY);
+        osc_rdma_wait_for_background(domain);
         if (OMPI_SUCCESS != osc_rdma_domain_barrier(domain, false)) {
             osc_rdma_abort("out of memory");
         }
     }
     osc_rdma_domain_unregister(domain);
+    if (NULL != domain->nic && osc_rdma_host_is_finalizing()) {
+        osc_rdma_burst_abandon();
+        osc_rdma_coalesce_abandon(domain);
+        osc_rdma_transfers_abandon(domain);
+    }
     if (domain->uses_mailbox) {
         osc_rdma_mailbox_stop(domain);
     }

@@ -3,10 +3,11 @@
 
 #include "path/lock.h"
 #include "path/memory.h"
+#include "path/nic.h"
 #include "path/settings.h"
 #include "path/wait.h"
 
-enum { SMALL_CHUNK = 1024, LARGEST_WORD = 8 };
+enum { CHUNKS = OSC_RDMA_WORKSPACE_BUFFERS, SMALL_CHUNK = 1024, LARGEST_WORD = 8 };
 
 /* Whether an element is a word that atomics can serve. The op and the count have no say in this,
  * so all who touch an element agree on it. */
@@ -42,7 +43,7 @@ static int compare_swap_loop(osc_rdma_peer_t *peer, osc_rdma_reduction_t reducti
         if (OMPI_SUCCESS != status) {
             return status;
         }
-        osc_rdma_wait_for(&done, peer);
+        osc_rdma_wait_for(&done, peer->domain, peer->rank);
         if (0 == memcmp(found, expected, size)) {
             break;
         }
@@ -121,7 +122,7 @@ static int start_chunk(osc_rdma_peer_t *peer, osc_rdma_cursor_t *reader, chunk_t
                        size_t size)
 {
     osc_rdma_cursor_t local;
-    osc_rdma_wait_for(&chunk->busy, peer);
+    osc_rdma_wait_for(&chunk->busy, peer->domain, peer->rank);
     chunk->size = size;
     osc_rdma_cursor_over_block(&local, (uintptr_t) chunk->bytes, size);
     return peer->updates->read(peer, &(osc_rdma_move_t){reader, &local, size, &chunk->busy});
@@ -131,7 +132,7 @@ static int finish_chunk(osc_rdma_peer_t *peer, const osc_rdma_update_t *update, 
 {
     const osc_rdma_reduction_t reduction = update->reduction;
     osc_rdma_scratch_t scratch;
-    osc_rdma_wait_for(&chunk->busy, peer);
+    osc_rdma_wait_for(&chunk->busy, peer->domain, peer->rank);
     if (NULL != update->result) {
         osc_rdma_unpack(update->result, chunk->bytes, chunk->size);
     }
@@ -148,19 +149,13 @@ static int finish_chunk(osc_rdma_peer_t *peer, const osc_rdma_update_t *update, 
 }
 
 /* While one chunk is combined, the next is on its way here and the last on its way back. */
-static int get_modify_put(osc_rdma_peer_t *peer, const osc_rdma_update_t *update)
+static int get_modify_put_in(osc_rdma_peer_t *peer, const osc_rdma_update_t *update, char *space,
+                             size_t room)
 {
-    enum { CHUNKS = 3 };
-    _Alignas(OSC_RDMA_CACHE_LINE) char small[CHUNKS * SMALL_CHUNK];
-    size_t room = osc_rdma_round_up(osc_rdma_min(osc_rdma_settings.buffer_size, update->bytes),
-                                    OSC_RDMA_CACHE_LINE);
-    char *large = room > SMALL_CHUNK ? aligned_alloc(OSC_RDMA_CACHE_LINE, CHUNKS * room) : NULL;
-    room = NULL != large ? room : osc_rdma_min(room, SMALL_CHUNK);
     const size_t most = room - room % update->reduction.element->size;
-
     chunk_t chunks[CHUNKS] = {0};
     for (size_t i = 0; i < CHUNKS; i++) {
-        chunks[i].bytes = (NULL != large ? large : small) + i * room;
+        chunks[i].bytes = space + i * room;
     }
     osc_rdma_cursor_t reader = *update->target;
     int status = start_chunk(peer, &reader, &chunks[0], osc_rdma_min(most, update->bytes));
@@ -175,9 +170,31 @@ static int get_modify_put(osc_rdma_peer_t *peer, const osc_rdma_update_t *update
         }
     }
     for (size_t i = 0; i < CHUNKS; i++) {
-        osc_rdma_wait_for(&chunks[i].busy, peer);
+        osc_rdma_wait_for(&chunks[i].busy, peer->domain, peer->rank);
     }
-    free(large);
+    return status;
+}
+
+static int get_modify_put(osc_rdma_peer_t *peer, const osc_rdma_update_t *update)
+{
+    _Alignas(OSC_RDMA_CACHE_LINE) char small[CHUNKS * SMALL_CHUNK];
+    osc_rdma_nic_t *nic = peer->domain->nic;
+    const size_t room = osc_rdma_round_up(
+        osc_rdma_min(osc_rdma_settings.buffer_size, update->bytes), OSC_RDMA_CACHE_LINE);
+    if (room <= SMALL_CHUNK) {
+        return get_modify_put_in(peer, update, small, room);
+    }
+    int status;
+    char *space = NULL != nic ? osc_rdma_nic_take_workspace(nic) : NULL;
+    if (NULL != space) {
+        status = get_modify_put_in(peer, update, space, room);
+        osc_rdma_nic_return_workspace(nic);
+    } else if (NULL != (space = aligned_alloc(OSC_RDMA_CACHE_LINE, CHUNKS * room))) {
+        status = get_modify_put_in(peer, update, space, room);
+        free(space);
+    } else {
+        status = get_modify_put_in(peer, update, small, SMALL_CHUNK);
+    }
     return status;
 }
 

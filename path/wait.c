@@ -70,9 +70,10 @@ void osc_rdma_wait_step(osc_rdma_wait_t *wait)
     }
 }
 
-void osc_rdma_wait_for(const osc_rdma_completion_t *completion, const osc_rdma_peer_t *peer)
+void osc_rdma_wait_for(const osc_rdma_completion_t *completion, const osc_rdma_domain_t *domain,
+                       int rank)
 {
-    osc_rdma_wait_t wait = osc_rdma_wait(peer->domain, "an answer from", peer->rank);
+    osc_rdma_wait_t wait = osc_rdma_wait(domain, rank >= 0 ? "an answer from" : "answers", rank);
     while (0 != (wait.outstanding = (size_t) OSC_RDMA_LOAD(&completion->pending))) {
         osc_rdma_wait_step(&wait);
     }

@@ -30,7 +30,17 @@ OSC_RDMA_INLINE osc_rdma_wait_t osc_rdma_wait(const osc_rdma_domain_t *domain, c
 
 void osc_rdma_wait_step(osc_rdma_wait_t *wait);
 
-/* Waits for a completion without a `done` function. */
-void osc_rdma_wait_for(const osc_rdma_completion_t *completion, const osc_rdma_peer_t *peer);
+/* Waits for a completion without a `done` function, which depends on that rank or, if it is
+ * negative, on several. */
+void osc_rdma_wait_for(const osc_rdma_completion_t *completion, const osc_rdma_domain_t *domain,
+                       int rank);
+
+/* Whatever ends an epoch calls this, so that nothing of ours is in flight outside one. */
+OSC_RDMA_INLINE void osc_rdma_wait_for_background(const osc_rdma_domain_t *domain)
+{
+    if (OPAL_UNLIKELY(0 != domain->background.pending)) {
+        osc_rdma_wait_for(&domain->background, domain, -1);
+    }
+}
 
 #endif

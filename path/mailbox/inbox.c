@@ -3,6 +3,7 @@
 #include "path/arena.h"
 #include "path/mailbox/mailbox.h"
 #include "path/mailbox/parcel.h"
+#include "path/mailbox/share.h"
 
 static osc_rdma_guard_t guard;
 
@@ -35,6 +36,15 @@ static void carry_out(osc_rdma_domain_t *domain, osc_rdma_slot_t *slot,
     answer(slot, request->sequence);
 }
 
+static void take_share(osc_rdma_domain_t *domain, osc_rdma_slot_t *slot,
+                       const osc_rdma_slot_request_t *request)
+{
+    slot->answer.error
+        = osc_rdma_share_serve(domain->self, domain->members[request->origin].neighbour,
+                               (const osc_rdma_share_t *) request->records);
+    answer(slot, request->sequence);
+}
+
 static int serve(osc_rdma_slot_t *slot)
 {
     const uint32_t sequence = OSC_RDMA_LOAD(&slot->request.sequence);
@@ -55,7 +65,7 @@ static int serve(osc_rdma_slot_t *slot)
         return 0;
     }
     if (osc_rdma_slot_claim(slot, sequence)) {
-        carry_out(domain, slot, request);
+        (request->is_share ? take_share : carry_out)(domain, slot, request);
     } else if (request->updates) {
         osc_rdma_mutex_release(domain->self, OSC_RDMA_WORD(accumulate_lock));
     }

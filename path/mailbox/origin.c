@@ -7,7 +7,11 @@
 #include "path/onesided.h"
 #include "path/wait.h"
 
-enum { LONG_OPERAND = 1024, LONG_BLOCK = 256 * 1024 };
+enum {
+    LONG_OPERAND = 1024,
+    LONG_BLOCK = 16 * 1024,
+    LARGEST_SHARE = 1024 * 1024, /* keeps a target from its own work for some 100 microseconds */
+};
 
 static bool started;
 
@@ -67,12 +71,52 @@ static bool encode(osc_rdma_encoder_t *encoder, osc_rdma_mailbox_t *mailbox)
     return osc_rdma_encode(encoder, &mailbox->batch);
 }
 
+/* While we can still fill, nothing is taken back: a neighbour that shares our core has had no
+ * chance to claim it. */
+static void make_room(osc_rdma_mailbox_t *mailbox, osc_rdma_wait_t *wait)
+{
+    const bool grown = osc_rdma_mailbox_grow(mailbox, 0);
+    if (!grown || osc_rdma_mailbox_is_answered(mailbox)) {
+        (void) osc_rdma_mailbox_advance(mailbox);
+    }
+    if (!grown && NULL != mailbox->open.peer) {
+        wait_unguarded(mailbox, wait);
+    }
+}
+
 /* A batch moves every byte from one core's cache to another's, which between sockets is several
  * times slower than the kernel's one copy. */
 static bool is_better_copied(unsigned kind, const osc_rdma_access_t *access)
 {
     return access->bytes >= LONG_BLOCK && NULL == access->target.type
            && !osc_rdma_record_updates(kind);
+}
+
+/* The neighbour, if it is polling, copies every other stretch while we copy the one before. */
+static int copy_together(osc_rdma_peer_t *peer, const osc_rdma_access_t *access)
+{
+    osc_rdma_mailbox_t *mailbox = peer->mailbox;
+    const uint64_t buffer = access->fetches ? access->result.address : access->origin.address;
+    int status = OMPI_SUCCESS;
+    for (size_t done = 0; done < access->bytes && OMPI_SUCCESS == status;) {
+        const size_t bytes = osc_rdma_min(access->bytes - done, 2 * (size_t) LARGEST_SHARE);
+        const size_t half = bytes / 2;
+        osc_rdma_share_t ours
+            = {access->target.address + done, buffer + done, bytes, access->fetches};
+        const osc_rdma_share_t theirs
+            = {ours.offset + half, ours.buffer + half, bytes - half, ours.fetches};
+        if (bytes >= LONG_BLOCK && osc_rdma_mailbox_is_idle(mailbox)
+            && osc_rdma_mailbox_is_answered(mailbox)
+            && osc_rdma_mailbox_offer(mailbox, peer, &theirs)) {
+            ours.bytes = half;
+        }
+        leave();
+        status = osc_rdma_share_copy(peer, &ours);
+        enter();
+        drain(peer);
+        done += bytes;
+    }
+    return status;
 }
 
 static OSC_RDMA_OUT_OF_LINE int submit_in_parts(osc_rdma_peer_t *peer, unsigned kind,
@@ -82,7 +126,10 @@ static OSC_RDMA_OUT_OF_LINE int submit_in_parts(osc_rdma_peer_t *peer, unsigned 
     if (is_better_copied(kind, access)
         || (osc_rdma_mailbox_is_idle(mailbox) && !osc_rdma_mailbox_is_answered(mailbox))) {
         drain(peer);
-        return by_copy(peer, kind, access);
+        return is_better_copied(kind, access)
+                       && NULL == (access->fetches ? access->result : access->origin).type
+                   ? copy_together(peer, access)
+                   : by_copy(peer, kind, access);
     }
     osc_rdma_encoder_t encoder;
     osc_rdma_wait_t wait = wait_on(peer);
@@ -94,10 +141,7 @@ static OSC_RDMA_OUT_OF_LINE int submit_in_parts(osc_rdma_peer_t *peer, unsigned 
         } else if (peer == mailbox->open.peer && encode(&encoder, mailbox)) {
             break;
         } else {
-            (void) osc_rdma_mailbox_advance(mailbox);
-            if (NULL != mailbox->open.peer && !osc_rdma_mailbox_grow(mailbox, 0)) {
-                wait_unguarded(mailbox, &wait);
-            }
+            make_room(mailbox, &wait);
         }
     }
     return status;

@@ -61,6 +61,7 @@ bool osc_rdma_mailbox_open(osc_rdma_mailbox_t *mailbox, osc_rdma_peer_t *peer)
     }
     mailbox->opened++;
     mailbox->open.peer = peer;
+    mailbox->open.is_share = false;
     mailbox->open.buffer = (unsigned) __builtin_ctz(all->free_buffers);
     all->free_buffers &= all->free_buffers - 1;
 
@@ -95,7 +96,8 @@ static void post(osc_rdma_mailbox_t *mailbox)
                                   .buffer = mailbox->open.buffer,
                                   .bytes = (size_t) (batch->next - records),
                                   .reply_bytes = OSC_RDMA_BATCH_REPLIES - batch->reply_room,
-                                  .updates = batch->updates};
+                                  .updates = batch->updates,
+                                  .is_share = mailbox->open.is_share};
     mailbox->open.peer = NULL;
     batch->next = batch->end = NULL;
     if (!osc_rdma_mailbox_is_answered(mailbox)) {
@@ -110,6 +112,7 @@ static void post(osc_rdma_mailbox_t *mailbox)
     request->bytes = (uint16_t) parcel->bytes;
     request->batch = fits_in_slot(parcel) ? OSC_RDMA_IN_SLOT : (uint8_t) parcel->buffer;
     request->updates = parcel->updates;
+    request->is_share = parcel->is_share;
     memcpy(request->records, records, sizeof request->records);
     OSC_RDMA_STORE(&request->sequence, ++mailbox->sequence);
 
@@ -118,6 +121,19 @@ static void post(osc_rdma_mailbox_t *mailbox)
     mailbox->deadline = 0;
     mailbox->patience = PATIENCE + batch->blocks * PATIENCE_PER_BLOCK
                         + (parcel->bytes + parcel->reply_bytes) / BYTES_PER_NANOSECOND;
+}
+
+bool osc_rdma_mailbox_offer(osc_rdma_mailbox_t *mailbox, osc_rdma_peer_t *peer,
+                            const osc_rdma_share_t *share)
+{
+    if (!osc_rdma_mailbox_open(mailbox, peer)) {
+        return false;
+    }
+    mailbox->open.is_share = true;
+    memcpy(mailbox->batch.next, share, sizeof *share);
+    mailbox->batch.next += sizeof *share;
+    post(mailbox);
+    return true;
 }
 
 static void finish(osc_rdma_mailbox_t *mailbox, const char *replies, int error)
@@ -146,6 +162,10 @@ static OSC_RDMA_OUT_OF_LINE void try_by_copy(osc_rdma_mailbox_t *mailbox)
 {
     const osc_rdma_parcel_t *parcel = &mailbox->posted;
     char *buffer = osc_rdma_arena->batches[parcel->buffer];
+    if (parcel->is_share) {
+        finish(mailbox, NULL, osc_rdma_share_copy(parcel->peer, (const osc_rdma_share_t *) buffer));
+        return;
+    }
     if (parcel->updates && !osc_rdma_mutex_try(parcel->peer, OSC_RDMA_WORD(accumulate_lock))) {
         return;
     }
@@ -176,6 +196,11 @@ static void follow_up(osc_rdma_mailbox_t *mailbox)
     const osc_rdma_parcel_t *parcel = &mailbox->posted;
     osc_rdma_slot_t *slot = mailbox->slot;
     if (OSC_RDMA_TAKEN_BACK != mailbox->state && osc_rdma_mailbox_is_answered(mailbox)) {
+        /* The kernel lets no other process at some kinds of memory, such as a device's. */
+        if (parcel->is_share && OMPI_SUCCESS != slot->answer.error) {
+            try_by_copy(mailbox);
+            return;
+        }
         finish(mailbox,
                fits_in_slot(parcel)
                    ? slot->answer.replies

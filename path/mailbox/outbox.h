@@ -5,6 +5,7 @@
 #define OSC_RDMA_PATH_MAILBOX_OUTBOX_H
 
 #include "path/arena.h"
+#include "path/mailbox/share.h"
 #include "path/message/encode.h"
 
 /* A batch holds records for one window. */
@@ -13,6 +14,7 @@ typedef struct {
     unsigned buffer;
     size_t bytes, reply_bytes;
     bool updates;
+    bool is_share;
 } osc_rdma_parcel_t;
 
 typedef enum { OSC_RDMA_POSTED, OSC_RDMA_CLAIMED, OSC_RDMA_TAKEN_BACK } osc_rdma_parcel_state_t;
@@ -57,6 +59,10 @@ osc_rdma_mailbox_t *osc_rdma_mailbox_of(osc_rdma_neighbour_t *neighbour);
 
 /* Opens a batch where none is open; false if all buffers are in use. */
 bool osc_rdma_mailbox_open(osc_rdma_mailbox_t *mailbox, osc_rdma_peer_t *peer);
+
+/* Posts a share where the mailbox is idle; false if all buffers are in use. */
+bool osc_rdma_mailbox_offer(osc_rdma_mailbox_t *mailbox, osc_rdma_peer_t *peer,
+                            const osc_rdma_share_t *share);
 
 /* Gives the open batch room for `bytes` and some more; false if it has all there is. */
 bool osc_rdma_mailbox_grow(osc_rdma_mailbox_t *mailbox, size_t bytes);

@@ -28,6 +28,7 @@ typedef struct {
     uint16_t bytes;
     uint8_t batch; /* in the origin's arena */
     bool updates;
+    bool is_share; /* `records` holds an osc_rdma_share_t */
     _Alignas(8) char records[OSC_RDMA_SLOT_BYTES];
 } osc_rdma_slot_request_t;
 

@@ -235,11 +235,28 @@ OSC_RDMA_INLINE void apply_blocks(osc_rdma_apply_t *apply, bool may_update, osc_
     apply->reply = reply;
 }
 
+static osc_rdma_extent_t first_known(const osc_rdma_peer_t *peer)
+{
+    return NULL != peer->regions ? osc_rdma_regions_last_found(peer->regions)
+                                 : (osc_rdma_extent_t){0, peer->size};
+}
+
+const char *osc_rdma_apply_source(const osc_rdma_apply_t *apply)
+{
+    osc_rdma_record_t record;
+    memcpy(&record, apply->next, sizeof record);
+    osc_rdma_extent_t known = first_known(apply->peer);
+    const osc_rdma_run_t run = {.address = record.address, .length = record.length, .count = 1};
+    return OSC_RDMA_RECORD_GET == record.kind && !record.strided
+                   && is_inside(apply->peer, run, &known)
+               ? (const char *) (apply->peer->data_base + record.address)
+               : NULL;
+}
+
 osc_rdma_applied_t osc_rdma_apply(osc_rdma_apply_t *apply)
 {
     osc_rdma_peer_t *peer = apply->peer;
-    osc_rdma_extent_t known = NULL != peer->regions ? osc_rdma_regions_last_found(peer->regions)
-                                                    : (osc_rdma_extent_t){0, peer->size};
+    osc_rdma_extent_t known = first_known(peer);
     osc_rdma_applied_t outcome = OSC_RDMA_APPLIED;
     bool locked = apply->locked;
     while (OSC_RDMA_APPLIED == outcome && apply->next != apply->end) {

@@ -30,4 +30,8 @@ typedef struct {
 /* Goes on until something stops it. Moves `next` and `reply` past what is done. */
 osc_rdma_applied_t osc_rdma_apply(osc_rdma_apply_t *apply);
 
+/* After OSC_RDMA_APPLY_NO_ROOM: where the next record's bytes lie, if it is a get of one block in
+ * our own window. Otherwise NULL. */
+const char *osc_rdma_apply_source(const osc_rdma_apply_t *apply);
+
 #endif

@@ -251,6 +251,10 @@ int osc_rdma_message_connect(osc_rdma_peer_t *peer)
                                   - sizeof(osc_rdma_fragment_t),
                               OSC_RDMA_RECORD_ALIGNMENT);
     link->batch.largest_reply = link->capacity;
+    /* Within a node, a BTL could show the receiver our memory as a second segment. */
+    link->sends_in_place = 0 != (link->btl->btl_flags & MCA_BTL_FLAGS_SEND_INPLACE)
+                           && NULL != link->btl->btl_prepare_src
+                           && !osc_rdma_host_is_local(peer->domain->group, peer->rank);
     peer->link = link;
     peer->path = &osc_rdma_message_path;
     return OMPI_SUCCESS;

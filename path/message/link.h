@@ -75,6 +75,8 @@ typedef struct osc_rdma_link {
     struct mca_btl_base_endpoint_t *endpoint;
     size_t capacity; /* of a fragment, after its header */
     bool lacks_descriptors;
+    bool sends_in_place;
+    int64_t on_loan;    /* fragments that the BTL has yet to read from our window */
     int64_t in_transit; /* fragments that still need our progress to leave */
     osc_rdma_hook_t open, busy, locking, parked;
 } osc_rdma_link_t;
@@ -121,6 +123,11 @@ char *osc_rdma_borrowed_payload(const mca_btl_base_descriptor_t *descriptor);
 void osc_rdma_link_send_borrowed(osc_rdma_link_t *link, mca_btl_base_descriptor_t *descriptor,
                                  const osc_rdma_fragment_t *header);
 
+/* Sends a payload from where it lies, which must stay as it is while `on_loan`. False if the BTL
+ * will not. */
+bool osc_rdma_link_send_in_place(osc_rdma_link_t *link, const osc_rdma_fragment_t *header,
+                                 const void *payload);
+
 bool osc_rdma_backlog_exists(void);
 int osc_rdma_backlog_send(void);
 void osc_rdma_backlog_forget(const osc_rdma_link_t *link);
@@ -141,7 +148,8 @@ void osc_rdma_outbox_take_reply(osc_rdma_link_t *link, const osc_rdma_fragment_t
                                 const char *payload);
 void osc_rdma_outbox_finalize(void);
 
-/* target.c. Goes on from `*done`; false if it must be called again, once a lock is free. */
+/* target.c. Goes on from `*done`; false if it must be called again, once a lock is free or a loan
+ * is back. */
 bool osc_rdma_target_serve(osc_rdma_link_t *link, const osc_rdma_fragment_t *header,
                            const char *payload, size_t *done);
 

@@ -23,10 +23,15 @@ extern opal_list_t osc_rdma_pending_locks;
 
 void osc_rdma_message_await_pending_locks(void);
 
+OSC_RDMA_INLINE bool osc_rdma_message_locks_pending(void)
+{
+    return 0 != opal_list_get_size(&osc_rdma_pending_locks);
+}
+
 /* Waits for the locks that this thread has put off, so that its next one comes after them. */
 OSC_RDMA_INLINE void osc_rdma_message_settle_locks(void)
 {
-    if (OPAL_UNLIKELY(0 != opal_list_get_size(&osc_rdma_pending_locks))) {
+    if (OPAL_UNLIKELY(osc_rdma_message_locks_pending())) {
         osc_rdma_message_await_pending_locks();
     }
 }

@@ -2,7 +2,12 @@
 /* Hands fragments to the BTL, and keeps those that it has no room for. */
 #include "path/message/link.h"
 
-enum { LARGEST_HEADER = 88 };
+enum {
+    LARGEST_HEADER = 88,
+    /* Without the priority flag btl/tcp would not write until the next progress. */
+    DESCRIPTOR_FLAGS = MCA_BTL_DES_FLAGS_PRIORITY | MCA_BTL_DES_FLAGS_BTL_OWNERSHIP
+                       | MCA_BTL_DES_SEND_ALWAYS_CALLBACK,
+};
 
 typedef struct waiting {
     struct waiting *next;
@@ -29,13 +34,18 @@ static void on_sent(OSC_RDMA_UNUSED mca_btl_base_module_t *btl,
     osc_rdma_thread_add(&link->in_transit, -1);
 }
 
+static void on_loan_sent(mca_btl_base_module_t *btl, struct mca_btl_base_endpoint_t *endpoint,
+                         mca_btl_base_descriptor_t *descriptor, int status)
+{
+    osc_rdma_link_t *link = descriptor->des_cbdata;
+    osc_rdma_thread_add(&link->on_loan, -1);
+    on_sent(btl, endpoint, descriptor, status);
+}
+
 static mca_btl_base_descriptor_t *allocate(osc_rdma_link_t *link, size_t bytes)
 {
-    /* Without the priority flag btl/tcp would not write until the next progress. */
     return link->btl->btl_alloc(link->btl, link->endpoint, MCA_BTL_NO_ORDER,
-                                sizeof(osc_rdma_fragment_t) + bytes,
-                                MCA_BTL_DES_FLAGS_PRIORITY | MCA_BTL_DES_FLAGS_BTL_OWNERSHIP
-                                    | MCA_BTL_DES_SEND_ALWAYS_CALLBACK);
+                                sizeof(osc_rdma_fragment_t) + bytes, DESCRIPTOR_FLAGS);
 }
 
 mca_btl_base_descriptor_t *osc_rdma_link_borrow(osc_rdma_link_t *link, size_t bytes)
@@ -49,9 +59,10 @@ char *osc_rdma_borrowed_payload(const mca_btl_base_descriptor_t *descriptor)
 }
 
 /* If the BTL is out of resources the descriptor is still ours. */
-static bool hand_over(osc_rdma_link_t *link, mca_btl_base_descriptor_t *descriptor)
+static bool hand_over(osc_rdma_link_t *link, mca_btl_base_descriptor_t *descriptor,
+                      mca_btl_base_completion_fn_t callback)
 {
-    descriptor->des_cbfunc = on_sent;
+    descriptor->des_cbfunc = callback;
     descriptor->des_cbdata = link;
     osc_rdma_thread_add(&link->in_transit, 1);
     const int status
@@ -64,6 +75,13 @@ static bool hand_over(osc_rdma_link_t *link, mca_btl_base_descriptor_t *descript
     }
     osc_rdma_thread_add(&link->in_transit, -1);
     return false;
+}
+
+static void describe(opal_convertor_t *convertor, const void *payload, size_t bytes)
+{
+    OBJ_CONSTRUCT(convertor, opal_convertor_t);
+    (void) opal_convertor_copy_and_prepare_for_send(
+        ompi_mpi_local_convertor, &ompi_mpi_byte.dt.super, bytes, payload, 0, convertor);
 }
 
 /* A BTL takes a short message as a header, but a long one only through a convertor. */
@@ -80,10 +98,7 @@ static bool try_immediate(osc_rdma_link_t *link, const osc_rdma_fragment_t *frag
                                  MCA_BTL_NO_ORDER, flags, MCA_BTL_TAG_OSC_RDMA, NULL);
     }
     opal_convertor_t payload;
-    OBJ_CONSTRUCT(&payload, opal_convertor_t);
-    (void) opal_convertor_copy_and_prepare_for_send(ompi_mpi_local_convertor,
-                                                    &ompi_mpi_byte.dt.super, fragment->bytes,
-                                                    fragment + 1, 0, &payload);
+    describe(&payload, fragment + 1, fragment->bytes);
     const int status
         = btl->btl_sendi(btl, link->endpoint, &payload, (void *) fragment, sizeof *fragment,
                          fragment->bytes, MCA_BTL_NO_ORDER, flags, MCA_BTL_TAG_OSC_RDMA, NULL);
@@ -98,7 +113,7 @@ static bool try_descriptor(osc_rdma_link_t *link, const osc_rdma_fragment_t *fra
         return false;
     }
     memcpy(descriptor->des_segments[0].seg_addr.pval, fragment, size_of(fragment));
-    if (hand_over(link, descriptor)) {
+    if (hand_over(link, descriptor, on_sent)) {
         return true;
     }
     (void) link->btl->btl_free(link->btl, descriptor);
@@ -144,10 +159,34 @@ void osc_rdma_link_send_borrowed(osc_rdma_link_t *link, mca_btl_base_descriptor_
 {
     void *start = descriptor->des_segments[0].seg_addr.pval;
     memcpy(start, header, sizeof *header);
-    if (!hand_over(link, descriptor)) {
+    if (!hand_over(link, descriptor, on_sent)) {
         keep(link, start, size_of(header));
         (void) link->btl->btl_free(link->btl, descriptor);
     }
+}
+
+bool osc_rdma_link_send_in_place(osc_rdma_link_t *link, const osc_rdma_fragment_t *header,
+                                 const void *payload)
+{
+    mca_btl_base_module_t *btl = link->btl;
+    opal_convertor_t convertor;
+    size_t bytes = header->bytes;
+    describe(&convertor, payload, bytes);
+    mca_btl_base_descriptor_t *descriptor
+        = btl->btl_prepare_src(btl, link->endpoint, &convertor, MCA_BTL_NO_ORDER, sizeof *header,
+                               &bytes, DESCRIPTOR_FLAGS);
+    OBJ_DESTRUCT(&convertor);
+    if (NULL == descriptor) {
+        return false;
+    }
+    memcpy(descriptor->des_segments[0].seg_addr.pval, header, sizeof *header);
+    osc_rdma_thread_add(&link->on_loan, 1);
+    if (bytes == header->bytes && hand_over(link, descriptor, on_loan_sent)) {
+        return true;
+    }
+    osc_rdma_thread_add(&link->on_loan, -1);
+    (void) btl->btl_free(btl, descriptor);
+    return false;
 }
 
 bool osc_rdma_backlog_exists(void)

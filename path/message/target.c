@@ -13,6 +13,7 @@ typedef struct {
     osc_rdma_apply_t apply;
     mca_btl_base_descriptor_t *borrowed;
     char *start;
+    bool owes_acknowledgement;
 } answer_t;
 
 static struct {
@@ -63,6 +64,28 @@ static void send_answer(answer_t *answer, bool ends_request)
     collect_in(answer, staged.payload, LONG_REPLY);
 }
 
+/* Answers the next record straight from the window, if it can. */
+static bool answer_in_place(answer_t *answer)
+{
+    osc_rdma_link_t *link = answer->link;
+    osc_rdma_apply_t *apply = &answer->apply;
+    const char *source = link->sends_in_place ? osc_rdma_apply_source(apply) : NULL;
+    if (NULL == source) {
+        return false;
+    }
+    const char *after = apply->next + sizeof(osc_rdma_record_t);
+    const bool ends_request = after == apply->end;
+    const osc_rdma_fragment_t header
+        = next_reply(link, apply->wanted, link->requests.finished + ends_request);
+    if (!osc_rdma_link_send_in_place(link, &header, source)) {
+        link->replies_sent--;
+        return false;
+    }
+    apply->next = after;
+    answer->owes_acknowledgement = answer->owes_acknowledgement && !ends_request;
+    return true;
+}
+
 static bool make_room(answer_t *answer)
 {
     const size_t wanted = answer->apply.wanted;
@@ -74,6 +97,9 @@ static bool make_room(answer_t *answer)
     }
     send_answer(answer, false);
     if (wanted >= LONG_REPLY && wanted <= capacity) {
+        if (answer_in_place(answer)) {
+            return true;
+        }
         answer->borrowed = osc_rdma_link_borrow(answer->link, wanted);
     }
     collect_in(answer,
@@ -126,6 +152,10 @@ static osc_rdma_applied_t take_control(answer_t *answer)
 {
     const osc_rdma_record_t *record = &answer->apply.control;
     const bool is_mode = OSC_RDMA_SHARED == record->op || OSC_RDMA_EXCLUSIVE == record->op;
+    /* An unlock or a signal lets others change what a reply has yet to read. */
+    if (0 != OSC_RDMA_LOAD(&answer->link->on_loan)) {
+        return OSC_RDMA_APPLY_BUSY;
+    }
     if (OSC_RDMA_RECORD_NOTIFY == record->kind && record->op < OSC_RDMA_SIGNALS) {
         take_signal(answer->link->peer, record->op);
     } else if (OSC_RDMA_RECORD_UNLOCK == record->kind && is_mode) {
@@ -145,7 +175,8 @@ bool osc_rdma_target_serve(osc_rdma_link_t *link, const osc_rdma_fragment_t *hea
     answer_t answer = {.link = link,
                        .apply = {.peer = link->peer->domain->self,
                                  .next = payload + *done,
-                                 .end = payload + header->bytes}};
+                                 .end = payload + header->bytes},
+                       .owes_acknowledgement = 0 != (header->flags & OSC_RDMA_WANTS_REPLY)};
     osc_rdma_applied_t outcome;
     collect_in(&answer, staged.payload, LONG_REPLY);
     do {
@@ -163,7 +194,7 @@ bool osc_rdma_target_serve(osc_rdma_link_t *link, const osc_rdma_fragment_t *hea
     } while (OSC_RDMA_APPLIED != outcome && OSC_RDMA_APPLY_BUSY != outcome);
 
     const bool finished = OSC_RDMA_APPLIED == outcome;
-    send_answer(&answer, finished && 0 != (header->flags & OSC_RDMA_WANTS_REPLY));
+    send_answer(&answer, finished && answer.owes_acknowledgement);
     *done = (size_t) (answer.apply.next - payload);
     return finished;
 }

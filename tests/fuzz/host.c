@@ -49,7 +49,7 @@ void osc_rdma_domain_fail_late(osc_rdma_peer_t *peer, int error)
 }
 
 void osc_rdma_wait_for(const osc_rdma_completion_t *completion,
-                       OSC_RDMA_UNUSED const osc_rdma_peer_t *peer)
+                       OSC_RDMA_UNUSED const osc_rdma_domain_t *domain, OSC_RDMA_UNUSED int rank)
 {
     if (0 != completion->pending) {
         fail("the decoder would wait");
@@ -69,6 +69,7 @@ NEVER_CALLED(void osc_rdma_async_start(void))
 NEVER_CALLED(void osc_rdma_async_stop(void))
 NEVER_CALLED(osc_rdma_peer_t *osc_rdma_peer_contact(osc_rdma_domain_t *domain, int rank))
 NEVER_CALLED(uint64_t osc_rdma_rdma_control_add(osc_rdma_peer_t *peer, size_t word, uint64_t value))
+NEVER_CALLED(void osc_rdma_rdma_control_send(osc_rdma_peer_t *peer, size_t word, uint64_t value))
 NEVER_CALLED(uint64_t osc_rdma_rdma_control_compare_swap(osc_rdma_peer_t *peer, size_t word,
                                                          uint64_t expected, uint64_t value))
 NEVER_CALLED(int osc_rdma_nic_register(const osc_rdma_nic_t *nic, const void *base, size_t bytes,
