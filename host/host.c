@@ -282,7 +282,7 @@ bool osc_rdma_host_errors_are_fatal(const ompi_win_t *win)
     return win->error_handler == &ompi_mpi_errors_are_fatal.eh;
 }
 
-void osc_rdma_help(const char *topic, ...)
+bool osc_rdma_help(const char *topic, ...)
 {
 #ifdef OSC_RDMA_HELP_DIR
     static bool located;
@@ -297,7 +297,9 @@ void osc_rdma_help(const char *topic, ...)
     if (NULL != text) {
         (void) fputs(text, stderr);
         free(text);
+        return true;
     }
+    return false;
 }
 
 void osc_rdma_abort(const char *format, ...)
@@ -307,7 +309,9 @@ void osc_rdma_abort(const char *format, ...)
     va_start(arguments, format);
     (void) vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    osc_rdma_help("transport-failed", opal_process_info.nodename, cause);
+    if (!osc_rdma_help("transport-failed", opal_process_info.nodename, cause)) {
+        (void) fprintf(stderr, "osc/rdma cannot go on: %s\n", cause);
+    }
     (void) ompi_mpi_abort(MPI_COMM_WORLD, MPI_ERR_INTERN);
     abort();
 }

@@ -138,8 +138,8 @@ bool osc_rdma_host_has_announced(ompi_proc_t *proc);
 bool osc_rdma_host_errors_are_fatal(const ompi_win_t *win);
 
 /* Prints a topic of the help file. opal_show_help goes by way of the launcher, and loses what is
- * said just before an abort. */
-void osc_rdma_help(const char *topic, ...);
+ * said just before an abort. False if the file cannot be read, as when no descriptor is left. */
+bool osc_rdma_help(const char *topic, ...);
 
 /* For a failure of the transport that no call can return. Ends the job. */
 OSC_RDMA_PRINTF(1, 2) __attribute__((noreturn)) void osc_rdma_abort(const char *format, ...);

@@ -2,6 +2,8 @@
 /* The collective steps that open and close a domain. */
 #include "path/setup.h"
 
+#include <stdio.h>
+
 #include "host/accelerator.h"
 #include "path/burst.h"
 #include "path/coalesce.h"
@@ -42,12 +44,23 @@ static unsigned first_abilities(const osc_rdma_setup_t *setup)
     return abilities;
 }
 
+/* So that what this rank goes on to lack does not read as the first cause. */
+static void note_others_loss(osc_rdma_setup_t *setup)
+{
+    const bool knew_cause = setup->knows_cause;
+    (void) osc_rdma_setup_lose(setup, 0, "another rank ruled out a path");
+    setup->knows_cause = knew_cause;
+}
+
 /* True if no rank has lost anything. Otherwise all go without what any has lost. */
 static bool agree(osc_rdma_setup_t *setup)
 {
     uint64_t lost = setup->lost;
     if (OMPI_SUCCESS != osc_rdma_host_allreduce(&lost, 1, MPI_BOR, setup->request->comm)) {
         lost = OSC_RDMA_CAN_GO_ON;
+    }
+    if (0 != (lost & ~(setup->lost | OSC_RDMA_CAN_GO_ON))) {
+        note_others_loss(setup);
     }
     setup->abilities &= ~(unsigned) lost;
     setup->lost = 0;
@@ -78,6 +91,9 @@ static bool exchange_offers(osc_rdma_setup_t *setup)
         same_nic = same_nic && offer->nic_signature == setup->mine.nic_signature;
         setup->abilities &= offer->abilities;
         domain->wishes &= offer->wishes;
+    }
+    if (setup->abilities != setup->mine.abilities) {
+        note_others_loss(setup);
     }
     if (same_abilities && !same_nic) {
         (void) osc_rdma_setup_lose(setup, 0, "the ranks have different BTLs for RDMA");
@@ -237,8 +253,10 @@ int osc_rdma_domain_open(osc_rdma_domain_t *domain, const osc_rdma_domain_reques
         start_serving(&setup);
         return OMPI_SUCCESS;
     }
-    if (setup.knows_cause) {
-        osc_rdma_help("no-window", domain->rank, opal_process_info.nodename, domain->reason);
+    if (setup.knows_cause
+        && !osc_rdma_help("no-window", domain->rank, opal_process_info.nodename, domain->reason)) {
+        (void) fprintf(stderr, "osc/rdma cannot create a window on rank %d: %s\n", domain->rank,
+                       domain->reason);
     }
     /* Under a fatal error handler the first rank to return ends the job. */
     (void) agree(&setup);

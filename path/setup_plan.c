@@ -135,7 +135,10 @@ bool osc_rdma_setup_plan(osc_rdma_setup_t *setup)
 
     if (MPI_WIN_FLAVOR_SHARED == flavor && domain->size > 1
         && !(can_share && can(setup, OSC_RDMA_ON_ONE_NODE))) {
-        return osc_rdma_setup_lose(setup, OSC_RDMA_CAN_GO_ON, "the ranks cannot all share memory");
+        return osc_rdma_setup_lose(setup, OSC_RDMA_CAN_GO_ON, "the ranks %s",
+                                   can(setup, OSC_RDMA_ON_ONE_NODE)
+                                       ? "cannot all share memory"
+                                       : "of a shared window are on several nodes");
     }
     setup->data_in_segment
         = can_share

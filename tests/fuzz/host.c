@@ -107,6 +107,19 @@ static mca_btl_base_descriptor_t *lend(mca_btl_base_module_t *btl,
     return &loan;
 }
 
+/* Reads the payload here, where AddressSanitizer sees it. */
+static mca_btl_base_descriptor_t *
+lend_filled(mca_btl_base_module_t *btl, struct mca_btl_base_endpoint_t *endpoint,
+            struct opal_convertor_t *convertor, uint8_t order, size_t reserve, size_t *size,
+            uint32_t flags) /* NOLINT(readability-non-const-parameter) */
+{
+    mca_btl_base_descriptor_t *descriptor = lend(btl, endpoint, order, reserve + *size, flags);
+    if (NULL != descriptor) {
+        memcpy((char *) segment.seg_addr.pval + reserve, convertor->pBaseBuf, *size);
+    }
+    return descriptor;
+}
+
 static int send_loan(mca_btl_base_module_t *btl, struct mca_btl_base_endpoint_t *endpoint,
                      mca_btl_base_descriptor_t *descriptor, OSC_RDMA_UNUSED mca_btl_base_tag_t tag)
 {
@@ -119,7 +132,8 @@ static int send_loan(mca_btl_base_module_t *btl, struct mca_btl_base_endpoint_t 
     return OPAL_SUCCESS;
 }
 
-mca_btl_base_module_t mock_btl = {.btl_alloc = lend, .btl_send = send_loan};
+mca_btl_base_module_t mock_btl
+    = {.btl_alloc = lend, .btl_prepare_src = lend_filled, .btl_send = send_loan};
 
 /* The host's kernels are not instrumented. This touches the bytes that they would. */
 /* NOLINTNEXTLINE(readability-non-const-parameter): the host's signature */

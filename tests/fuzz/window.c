@@ -41,6 +41,7 @@ static void connect_sender(unsigned options)
         fail("cannot make a link");
     }
     sender.link->btl = &mock_btl;
+    sender.link->sends_in_place = 0 == (options & LOCK_FREE);
     sender.link->capacity = sender.link->batch.largest_reply
         = 0 != (options & SMALL_BUFFERS) ? SMALL_CAPACITY : LARGE_CAPACITY;
     mock_btl.btl_max_send_size = sizeof(osc_rdma_fragment_t) + sender.link->capacity;

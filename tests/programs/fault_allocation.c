@@ -1,6 +1,7 @@
 /* ranks: 4 */
 /* setups: node copy message tcp sim-full sim-hosts */
 /* routes: self=* mapped=* unmapped=* remote=* btl=* */
+/* expect-output: Cause: .*(cannot allocate|too large|no room for) */
 /* One rank asks for more than there is, has no address space for a peer's memory or its own, or has
  * no descriptor left. See faults.h. */
 #include <sys/resource.h>

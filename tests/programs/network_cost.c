@@ -71,6 +71,38 @@ static void transfers(void)
     MPI_Type_free(&strided);
 }
 
+/* Calls on single words, `step` words apart, and one flush. With no op they are gets. */
+static void burst(int step, MPI_Op op)
+{
+    for (long i = 0; i < BLOCKS; i++) {
+        if (MPI_OP_NULL == op) {
+            MPI_Get(&result[i], 1, MPI_INT64_T, TARGET, 8 * step * i, 1, MPI_INT64_T, win);
+        } else {
+            MPI_Accumulate(source, 1, MPI_INT64_T, TARGET, 8 * step * i, 1, MPI_INT64_T, op, win);
+        }
+    }
+    flush();
+}
+
+static void adjoining_puts(void)
+{
+    for (long i = 0; i < BLOCKS; i++) {
+        MPI_Put(source, 1, MPI_INT64_T, TARGET, 8 * i, 1, MPI_INT64_T, win);
+    }
+    flush();
+}
+
+/* The first call of each goes by itself. */
+static void bursts(int lock)
+{
+    CHECK_COST(adjoining_puts(), 2);
+    CHECK_COST(burst(1, MPI_OP_NULL), 2);
+    CHECK_COST(burst(1000, MPI_OP_NULL), BLOCKS);
+    CHECK_COST(burst(1, MPI_SUM), 2 * lock + BLOCKS);
+    CHECK_COST(burst(0, MPI_SUM), 2 * lock + 1 + 2);
+    CHECK_COST(burst(1, MPI_PROD), 2 * lock + 2 + 1 + (BLOCKS - 1));
+}
+
 /* Taking and releasing the accumulate lock are `lock` operations. */
 static void updates(int lock)
 {
@@ -102,10 +134,12 @@ static void with_no_hint(void)
     CHECK_COST(MPI_Win_lock(MPI_LOCK_SHARED, TARGET, 0, win), 1);
     transfers();
     updates(2);
+    bursts(2);
     CHECK_COST(MPI_Win_unlock(TARGET, win), 1);
 
     CHECK_COST(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, TARGET, 0, win), two_level ? 2 : 1);
     updates(0);
+    bursts(0);
     CHECK_COST(MPI_Win_unlock(TARGET, win), two_level ? 2 : 1);
 
     CHECK_COST(MPI_Win_lock_all(0, win), 1);

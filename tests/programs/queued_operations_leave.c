@@ -1,12 +1,12 @@
 /* ranks: 2 */
-/* An operation that is never flushed still arrives while its origin waits in some other MPI call,
+/* Operations that are never flushed still arrive while their origin waits in some other MPI call,
  * or only tests a request. The origin goes on only once the target has seen the data. */
 #include "support.h"
 
 enum { ORIGIN, TARGET };
 enum { IN_RECV, IN_BARRIER, TESTING_RECV, TESTING_OWN_REQUEST, WAITS };
 enum { BY_PUT, BY_ACCUMULATE, CALLS };
-enum { PATIENCE_SECONDS = 10 };
+enum { PATIENCE_SECONDS = 10, BURST = 5 };
 
 static void test_until_done(MPI_Request *request)
 {
@@ -15,18 +15,21 @@ static void test_until_done(MPI_Request *request)
     }
 }
 
-static void send_and_wait(const window *w, int call, int wait, int value)
+static void send_and_wait(const window *w, int call, int wait, int count, int64_t value)
 {
     const MPI_Aint at = w->at[TARGET];
     MPI_Request request;
     int other = -1;
-    if (BY_PUT == call) {
-        MPI_Put(&value, 1, MPI_INT, TARGET, at, 1, MPI_INT, w->win);
-    } else {
-        MPI_Accumulate(&value, 1, MPI_INT, TARGET, at, 1, MPI_INT, MPI_MAX, w->win);
+    for (long i = 0; i < count; i++) {
+        if (BY_PUT == call) {
+            MPI_Put(&value, 1, MPI_INT64_T, TARGET, at + 8 * i, 1, MPI_INT64_T, w->win);
+        } else {
+            MPI_Accumulate(&value, 1, MPI_INT64_T, TARGET, at + 8 * i, 1, MPI_INT64_T, MPI_MAX,
+                           w->win);
+        }
     }
     if (TESTING_OWN_REQUEST == wait) {
-        MPI_Rget(&other, 1, MPI_INT, TARGET, at + 8, 1, MPI_INT, w->win, &request);
+        MPI_Rget(&other, 1, MPI_INT, TARGET, at + 8L * BURST, 1, MPI_INT, w->win, &request);
         test_until_done(&request);
         CHECK(other, 0);
     }
@@ -41,14 +44,16 @@ static void send_and_wait(const window *w, int call, int wait, int value)
     MPI_Win_flush_local(TARGET, w->win);
 }
 
-static void watch(const window *w, int wait, int value)
+static void watch(const window *w, int wait, int count, int64_t value)
 {
-    const volatile int *mine = w->base;
-    for (const double give_up = seconds() + PATIENCE_SECONDS;
-         *mine != value && seconds() < give_up;) {
-        MPI_Win_sync(w->win);
+    const volatile int64_t *mine = w->base;
+    const double give_up = seconds() + PATIENCE_SECONDS;
+    for (int i = 0; i < count; i++) {
+        while (mine[i] != value && seconds() < give_up) {
+            MPI_Win_sync(w->win);
+        }
+        CHECK(mine[i], value);
     }
-    CHECK(*mine, value);
     if (IN_BARRIER == wait) {
         MPI_Barrier(w->comm);
     } else {
@@ -60,14 +65,15 @@ int main(void)
 {
     MPI_Init(NULL, NULL);
     FOR_EACH_FLAVOR (f) {
-        window w = window_open(f, 16, MPI_COMM_WORLD);
-        for (int i = 0; i < WAITS * CALLS; i++) {
+        window w = window_open(f, (BURST + 1) * sizeof(int64_t), MPI_COMM_WORLD);
+        for (int i = 0; i < 2 * WAITS * CALLS; i++) {
+            const int wait = i / CALLS % WAITS, count = i < WAITS * CALLS ? 1 : BURST;
             /* A fresh lock, so that its request is queued as well. */
             MPI_Win_lock(MPI_LOCK_SHARED, TARGET, 0, w.win);
             if (ORIGIN == w.rank) {
-                send_and_wait(&w, i % CALLS, i / CALLS, i + 1);
+                send_and_wait(&w, i % CALLS, wait, count, i + 1);
             } else {
-                watch(&w, i / CALLS, i + 1);
+                watch(&w, wait, count, i + 1);
             }
             MPI_Win_unlock(TARGET, w.win);
         }

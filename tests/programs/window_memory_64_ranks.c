@@ -1,5 +1,5 @@
 /* ranks: 64 */
-/* setups: tcp */
+/* setups: tcp sim-hosts */
 /* nodes: 8 */
 /* hosts: 5.0 */
 /* limit: 300 */

@@ -1,5 +1,5 @@
 /* ranks: 8 */
-/* setups: tcp */
+/* setups: tcp sim-hosts */
 /* nodes: 2 */
 /* hosts: 5.0 */
 /* limit: 300 */

@@ -102,6 +102,16 @@ inline add_global_writer() {
     atomic { won = word[GLOBAL].readers == 0; word[GLOBAL].writers = word[GLOBAL].writers + counts_writers }
 }
 
+/* A NIC has both additions in flight at once. */
+inline release_writer(w) {
+    if
+    :: word[w].writers = word[w].writers - WRITER_VALUE;
+       word[GLOBAL].writers = word[GLOBAL].writers - counts_writers
+    :: atomic { counts_writers -> word[GLOBAL].writers-- }
+       word[w].writers = word[w].writers - WRITER_VALUE
+    fi
+}
+
 inline outwait_lock_all(w) {
     word[GLOBAL].waiters++;
     do
@@ -110,8 +120,7 @@ inline outwait_lock_all(w) {
        word[GLOBAL].writers = word[GLOBAL].writers - counts_writers;
        word[GLOBAL].readers == 0;
 #else
-       word[w].writers = word[w].writers - WRITER_VALUE;
-       word[GLOBAL].writers = word[GLOBAL].writers - counts_writers;
+       release_writer(w);
        word[GLOBAL].readers == 0;
        acquire_writer(w);
 #endif
@@ -154,13 +163,9 @@ inline unlock(kind, t) {
     :: atomic {
            kind == EXCLUSIVE ->
            assert(excluding[t] == 1 && sharing[t] == 0 && sharing_all == 0);
-           excluding[t]--;
-           word[t].writers = word[t].writers - WRITER_VALUE
+           excluding[t]--
        }
-       if
-       :: counts_writers -> word[GLOBAL].writers--
-       :: else
-       fi
+       release_writer(t)
     :: atomic { kind == SHARED -> assert(excluding[t] == 0); sharing[t]--; word[t].readers-- }
     :: atomic {
            kind == ALL ->
