@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "path/mailbox/mailbox.h"
+#include "path/nic.h"
 #include "path/settings.h"
 
 enum {
@@ -45,11 +46,12 @@ static void watch(osc_rdma_wait_t *wait)
     }
 }
 
-/* Where only shared memory can end the wait, a turn of the whole progress engine would mostly
- * delay our noticing. */
+/* Where only shared memory or one NIC can end the wait, a turn of the whole progress engine would
+ * mostly delay our noticing. */
 static bool may_spin(const osc_rdma_domain_t *domain)
 {
-    return NULL == domain->nic && !domain->uses_messages && !opal_progress_yield_when_idle;
+    return !domain->uses_messages && !opal_progress_yield_when_idle
+           && (NULL == domain->nic || NULL != domain->nic->btl->btl_component->btl_progress);
 }
 
 void osc_rdma_wait_step(osc_rdma_wait_t *wait)
@@ -58,6 +60,8 @@ void osc_rdma_wait_step(osc_rdma_wait_t *wait)
     if (0 != steps % SPINS_PER_PROGRESS && may_spin(wait->domain)) {
         if (wait->domain->uses_mailbox) {
             (void) osc_rdma_mailbox_serve();
+        } else if (NULL != wait->domain->nic) {
+            (void) wait->domain->nic->btl->btl_component->btl_progress();
         }
         return;
     }

@@ -68,6 +68,13 @@ class Figures:
         speedups = self.speedups(peer)
         return geometric_mean(speedups.values()) if speedups else None
 
+    def mean_speedup_of_medians(self, peer: str) -> float | None:
+        """Far from the mean of the best runs, it shows that one side had luck that the other
+        lacked."""
+        speedups = [median(self.cell(peer, kernel).times)
+                    / median(self.cell(self.ours, kernel).times) for kernel in self.speedups(peer)]
+        return geometric_mean(speedups) if speedups else None
+
 
 def ratio(numerator: float | None, denominator: float | None) -> float | None:
     return numerator / denominator if numerator and denominator else None

@@ -50,6 +50,8 @@ def _times_table(figures: Figures) -> str:
     if rivals and len(figures.kernels) > 1:
         rows.append(["geometric mean", *("" for _ in figures.peers),
                      *(_ratio(figures.mean_speedup(peer)) for peer in rivals)])
+        rows.append(["the same of medians", *("" for _ in figures.peers),
+                     *(_ratio(figures.mean_speedup_of_medians(peer)) for peer in rivals)])
     return _table(rows, numeric=True)
 
 

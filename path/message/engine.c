@@ -96,6 +96,9 @@ static void receive_on(osc_rdma_link_t *link, const osc_rdma_fragment_t *header,
 {
     osc_rdma_stream_t *stream = stream_of(link, header);
     size_t done = 0;
+    if (header->sequence <= stream->finished) {
+        osc_rdma_abort("a message from rank %d came twice", link->peer->rank);
+    }
     if (header->sequence == stream->finished + 1 && consume(link, header, payload, &done)) {
         (void) consume_kept(link, stream);
     } else {

@@ -4,9 +4,9 @@
  * memory into cells, gives each cell a role that has only one legal outcome, and plans actions on
  * them (model_plan.h). Afterwards every byte of every window and local buffer is checked.
  *
- *   MODEL_SEED     the seed (default 1). With the round and the number of ranks it fixes the
- * program MODEL_SECONDS  how long to start new rounds (default 1.5). There is one of each flavor at
- * least MODEL_ROUND    run this round alone, over and over
+ *   MODEL_SEED     with the round and the number of ranks, fixes the program (default 1)
+ *   MODEL_SECONDS  how long to start new rounds, after one of each flavor (default 1.5)
+ *   MODEL_ROUND    run this round alone, over and over
  */
 #ifndef MODEL_H
 #define MODEL_H

@@ -82,7 +82,7 @@ class Launcher:
             raise Skip("pretend hosts need root")
         evidence = attempt.log.with_suffix(".routes")
         evidence.write_text("")
-        mca = {**self.setup.mca, **job.mca, **self.overrides.mca}
+        mca = {"mpi_yield_when_idle": "1", **self.setup.mca, **job.mca, **self.overrides.mca}
         environment = {**self.setup.environment, **job.environment}
         if not self.overrides.stock:
             environment.update(self._checks(job, mca, evidence))
@@ -101,7 +101,7 @@ class Launcher:
     def _mpirun(self, job: Job, mca: Mapping[str, str]) -> list[str]:
         host = self.build.host
         before: list[str] = []
-        flags = ["--oversubscribe", "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"]
+        flags = ["--oversubscribe", "--bind-to", "none"]
         if os.geteuid() == 0:
             flags.append("--allow-run-as-root")
         if self.setup.nodes > 1:
