@@ -1,4 +1,6 @@
 /* ranks: 4 */
+/* mca: */
+/* mca: osc_rdma_acc_single_intrinsic=1 */
 /* Long bursts of small calls with no flush between them, which the paths queue and merge: gets in
  * any order, puts that adjoin, and one-element accumulates whose order matters. */
 #include "random.h"
