@@ -89,6 +89,7 @@ static void make_room(osc_rdma_mailbox_t *mailbox, osc_rdma_wait_t *wait)
 static bool is_better_copied(unsigned kind, const osc_rdma_access_t *access)
 {
     return access->bytes >= LONG_BLOCK && NULL == access->target.type
+           && NULL == (access->fetches ? access->result.type : access->origin.type)
            && !osc_rdma_record_updates(kind);
 }
 
@@ -126,10 +127,8 @@ static OSC_RDMA_OUT_OF_LINE int submit_in_parts(osc_rdma_peer_t *peer, unsigned 
     if (is_better_copied(kind, access)
         || (osc_rdma_mailbox_is_idle(mailbox) && !osc_rdma_mailbox_is_answered(mailbox))) {
         drain(peer);
-        return is_better_copied(kind, access)
-                       && NULL == (access->fetches ? access->result : access->origin).type
-                   ? copy_together(peer, access)
-                   : by_copy(peer, kind, access);
+        return is_better_copied(kind, access) ? copy_together(peer, access)
+                                              : by_copy(peer, kind, access);
     }
     osc_rdma_encoder_t encoder;
     osc_rdma_wait_t wait = wait_on(peer);

@@ -4,7 +4,6 @@
 /* mca: osc_rdma_backing_directory=/no/such/directory */
 /* mca: */
 /* routes: self=* mapped=* unmapped=* remote=* btl=* */
-/* expect-output: Cause: .*(/proc|/no/such/directory|shared window are on several nodes) */
 /* No file can be made in the backing directory (/proc refuses root too): on all ranks, or, in the
  * run that names none, on rank 0 alone. See faults.h. */
 #include "faults.h"

@@ -22,7 +22,7 @@ static void put_and_get(const window *w, random_t *random, int bytes)
     MPI_Rget(fetched, bytes + 2 * MARGIN, MPI_BYTE, TARGET, at, bytes + 2 * MARGIN, MPI_BYTE,
              w->win, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
-    CHECK(memcmp(fetched + MARGIN, sent, (size_t) bytes), 0);
+    CHECK(0 == memcmp(fetched + MARGIN, sent, (size_t) bytes), true);
     CHECK(bytes_other_than(0, fetched, MARGIN), 0);
     CHECK(bytes_other_than(0, fetched + MARGIN + bytes, MARGIN), 0);
     CHECK(bytes_other_than(1, fetched + bytes + 2L * MARGIN, (size_t) (BYTES - bytes)), 0);

@@ -43,7 +43,7 @@ static void gets(window *w, random_t *random, int reach)
         }
     }
     MPI_Win_flush_local_all(w->win);
-    CHECK(memcmp(results, expected, sizeof results), 0);
+    CHECK(0 == memcmp(results, expected, sizeof results), true);
     MPI_Win_unlock_all(w->win);
 }
 
@@ -64,7 +64,7 @@ static void puts_with_gaps(window *w, random_t *random, int unit)
         at += length;
     }
     MPI_Win_fence(MPI_MODE_NOSUCCEED, w->win);
-    CHECK(memcmp(w->base, expected, BYTES), 0);
+    CHECK(0 == memcmp(w->base, expected, BYTES), true);
 }
 
 static void ordered_accumulates(window *w, random_t *random, int lock_type)
@@ -92,7 +92,7 @@ static void ordered_accumulates(window *w, random_t *random, int lock_type)
     }
     MPI_Win_unlock(target, w->win);
     local_begin(w);
-    CHECK(memcmp(w->base, expected, sizeof expected), 0);
+    CHECK(0 == memcmp(w->base, expected, sizeof expected), true);
     local_end(w);
 }
 

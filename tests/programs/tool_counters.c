@@ -40,14 +40,15 @@ static void check_counters(window *w, window *idle)
         = handle_of("osc_rdma_flush_nanoseconds", MPI_T_PVAR_CLASS_TIMER, &w->win);
 
     MPI_Win_lock(MPI_LOCK_SHARED, peer, 0, w->win);
-    for (int i = 0; i < BURST; i++) {
+    /* Backwards and one by one, so that a NIC merges neither and has enough to refuse. */
+    for (int i = BURST - 1; i >= 0; i--) {
         MPI_Put(data, 2, MPI_INT, peer, (MPI_Aint) sizeof data * i, 2, MPI_INT, w->win);
     }
     MPI_Win_flush(peer, w->win);
     for (int i = 0; i < BURST; i++) {
         MPI_Get(&old[i], 1, MPI_INT, peer, 0, 1, MPI_INT, w->win);
+        MPI_Win_flush(peer, w->win);
     }
-    MPI_Win_flush(peer, w->win);
     MPI_Fetch_and_op(data, old, MPI_INT, peer, 0, MPI_SUM, w->win);
     MPI_Win_unlock(peer, w->win);
 

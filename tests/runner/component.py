@@ -18,7 +18,8 @@ SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 VARIANTS: dict[str, list[str]] = {
     "plain": [],
     "asan": ["--disable-lto", "--enable-assertions", f"CFLAGS=-O1 -g {SANITIZERS}"],
-    "gcov": ["--disable-lto", "CFLAGS=-O0 -g --coverage -fprofile-update=atomic"],
+    "gcov": ["--disable-lto", "CFLAGS=-O0 -g --coverage -fprofile-update=atomic",
+             "LDFLAGS=-Wl,--exclude-libs,libgcov.a"],
 }
 
 
