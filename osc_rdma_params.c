@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { DEFAULT_BUFFER = 32768, SMALLEST_BUFFER = 64, LARGEST_BUFFER = 16 << 20 };
+enum { SMALLEST_BUFFER = 64, LARGEST_BUFFER = 16 << 20 };
 
 osc_rdma_params_t osc_rdma_params;
 
@@ -90,7 +90,7 @@ static void set_defaults(void)
     osc_rdma_settings = (osc_rdma_settings_t){
         .use_network_atomics = true,
         .network_max_atomics = 32,
-        .buffer_size = DEFAULT_BUFFER,
+        .buffer_size = OSC_RDMA_DEFAULT_BUFFER,
         .btls = "ugni,uct,ofi",
         .backing_directory
         = 0 == access("/dev/shm", W_OK) ? "/dev/shm" : opal_process_info.proc_session_dir,
@@ -212,7 +212,7 @@ void osc_rdma_params_check(void)
     if (osc_rdma_settings.buffer_size < SMALLEST_BUFFER
         || osc_rdma_settings.buffer_size > LARGEST_BUFFER) {
         warn_number("osc_rdma_buffer_size", osc_rdma_settings.buffer_size, "from 64 to 16777216");
-        osc_rdma_settings.buffer_size = DEFAULT_BUFFER;
+        osc_rdma_settings.buffer_size = OSC_RDMA_DEFAULT_BUFFER;
     }
     if (0 != (osc_rdma_params.alignment & (osc_rdma_params.alignment - 1))) {
         warn_number("osc_rdma_minimum_memory_alignment", osc_rdma_params.alignment,

@@ -5,6 +5,7 @@
 #include "path/burst.h"
 #include "path/coalesce.h"
 #include "path/network.h"
+#include "path/settings.h"
 #include "path/wait.h"
 
 enum {
@@ -86,6 +87,14 @@ uint64_t osc_rdma_rdma_control_compare_swap(osc_rdma_peer_t *peer, size_t word, 
                       (const uint64_t[]){value, expected});
 }
 
+/* Users raise osc_rdma_buffer_size where registering is slow. */
+static size_t largest_staged(const osc_rdma_nic_t *nic)
+{
+    return nic->large_buffer > OSC_RDMA_DEFAULT_BUFFER
+               ? nic->large_buffer
+               : osc_rdma_min(nic->large_buffer, CHEAP_COPY);
+}
+
 /* Begins a transfer straight from or to the user's memory if that is possible and beats a copy,
  * and cuts `local` down to its size. */
 static osc_rdma_transfer_t *begin_in_place(osc_rdma_peer_t *peer, const osc_rdma_move_t *move,
@@ -94,8 +103,7 @@ static osc_rdma_transfer_t *begin_in_place(osc_rdma_peer_t *peer, const osc_rdma
     const osc_rdma_nic_t *nic = peer->domain->nic;
     const bool registers
         = 0 != nic->handle_bytes && !osc_rdma_nic_in_workspace(nic, local->iov_base);
-    const size_t worthwhile
-        = registers ? osc_rdma_min(nic->large_buffer, CHEAP_COPY) : OSC_RDMA_SMALL_BUFFER;
+    const size_t worthwhile = registers ? largest_staged(nic) : OSC_RDMA_SMALL_BUFFER;
     mca_btl_base_registration_handle_t *registration = NULL;
     if (local->iov_len <= worthwhile) {
         return NULL;

@@ -13,6 +13,8 @@ typedef enum {
     OSC_RDMA_ALL_PATHS = (1 << 4) - 1,
 } osc_rdma_path_bit_t;
 
+enum { OSC_RDMA_DEFAULT_BUFFER = 32768 };
+
 typedef struct {
     unsigned paths; /* of osc_rdma_path_bit_t */
     bool use_network_atomics;
