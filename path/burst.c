@@ -100,19 +100,15 @@ static bool try_on_lock(osc_rdma_op_t op, const uint64_t *operands, uint64_t *re
     return OMPI_SUCCESS == osc_rdma_network_try_atomic(peer, &atomic, peer->rdma.control_handle);
 }
 
-/* The number of updates of the word that this one is the first of. */
-static size_t updates_of_word(size_t index)
+static bool next_is_same_word(size_t index)
 {
-    size_t end = index + 1;
-    while (end < burst.end && burst.updates[end].address == burst.updates[index].address) {
-        end++;
-    }
-    return end - index;
+    return index + 1 < burst.end
+           && burst.updates[index + 1].address == burst.updates[index].address;
 }
 
 static bool is_native(size_t index)
 {
-    return 1 == updates_of_word(index)
+    return !next_is_same_word(index)
            && osc_rdma_network_is_native(target(), burst.updates[index].reduction);
 }
 
@@ -192,9 +188,10 @@ static bool try_write_word(size_t index)
     _Alignas(uint64_t) char operands[2 * sizeof(uint64_t)];
     memcpy(operands, &update->guess, size);
     memcpy(operands + size, &update->guess, size);
-    for (size_t i = 0, count = updates_of_word(index); i < count; i++) {
-        osc_rdma_reduce_packed(update[i].reduction, operands, &update[i].operand, size);
-    }
+    do {
+        const update_t *folded = &burst.updates[index];
+        osc_rdma_reduce_packed(folded->reduction, operands, &folded->operand, size);
+    } while (next_is_same_word(index++));
     atomic.op = OSC_RDMA_OP_COMPARE_SWAP;
     atomic.operand = operands;
     atomic.result = &update->found;

@@ -35,7 +35,7 @@ void osc_rdma_wait_step(osc_rdma_wait_t *wait);
 void osc_rdma_wait_for(const osc_rdma_completion_t *completion, const osc_rdma_domain_t *domain,
                        int rank);
 
-/* Whatever ends an epoch calls this, so that nothing of ours is in flight outside one. */
+/* Whatever ends an access epoch calls this, so that no release is in flight outside one. */
 OSC_RDMA_INLINE void osc_rdma_wait_for_background(const osc_rdma_domain_t *domain)
 {
     if (OPAL_UNLIKELY(0 != domain->background.pending)) {
