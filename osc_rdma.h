@@ -4,7 +4,7 @@
 #ifndef OSC_RDMA_H
 #define OSC_RDMA_H
 
-#include "host/host.h"
+#include "compat/host.h"
 #include "ompi/mca/osc/osc.h"
 #include "ompi/win/win.h"
 #include "path/peer.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* MPI_Win_attach and MPI_Win_detach. */
-#include "host/accelerator.h"
+#include "compat/accelerator.h"
 #include "osc_rdma.h"
 #include "path/dynamic.h"
 #include "path/nic.h"

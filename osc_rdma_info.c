@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A window's info keys: reading them at creation, and reporting the values in effect. */
-#include "host/values.h"
+#include "compat/values.h"
 #include "osc_rdma.h"
 #include "osc_rdma_words.h"
 

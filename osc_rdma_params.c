@@ -2,7 +2,7 @@
 /* The MCA parameters. docs/parameters.md lists the same ones, and a test compares the two. */
 #include "ompi/proc/proc.h"
 #include "opal/mca/base/mca_base_var.h"
-#include "host/values.h"
+#include "compat/values.h"
 #include "osc_rdma.h"
 #include "osc_rdma_build.h"
 #include "osc_rdma_words.h"

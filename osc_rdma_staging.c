@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Origin and result buffers on an accelerator go through host memory, so that no path ever loads
  * from or stores to a device. */
-#include "host/accelerator.h"
+#include "compat/accelerator.h"
 #include "osc_rdma_access.h"
 
 int osc_rdma_read_element(void *host, const void *anywhere, size_t bytes)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Creates and frees a window of any flavor. */
-#include "host/accelerator.h"
+#include "compat/accelerator.h"
 #include "osc_rdma_access.h"
 #include "path/mailbox/mailbox.h"
 #include "path/message/message.h"

@@ -3,7 +3,7 @@
 #ifndef OSC_RDMA_WORDS_H
 #define OSC_RDMA_WORDS_H
 
-#include "host/host.h"
+#include "compat/host.h"
 
 /* Sets bit i for each word of a list that is names[i]. False if a word is none of them. */
 bool osc_rdma_read_words(const char *text, const char *const *names, size_t count, unsigned *bits);

@@ -2,7 +2,7 @@ dnl OSC_RDMA_IF_COMPILES(WHAT, INCLUDES, ACTION-IF-NOT): compiles INCLUDES as th
 AC_DEFUN([OSC_RDMA_IF_COMPILES], [
     AC_MSG_CHECKING([for $1])
     osc_rdma_saved_CPPFLAGS=$CPPFLAGS
-    CPPFLAGS="$OMPI_CPPFLAGS -idirafter $srcdir/host/compat $CPPFLAGS"
+    CPPFLAGS="$OMPI_CPPFLAGS -idirafter $srcdir/compat/include $CPPFLAGS"
     dnl AC_LANG_SOURCE would add our PACKAGE_ macros, which are not the component's.
     AC_COMPILE_IFELSE([AC_LANG_DEFINES_PROVIDED
 #include "ompi_config.h"
@@ -13,7 +13,7 @@ $2
     AS_IF([test $osc_rdma_compiled = no], [$3])
 ])
 
-dnl --with-ompi-source: searched after the installation, and before host/compat.
+dnl --with-ompi-source: searched after the installation, and before compat/include.
 AC_DEFUN([OSC_RDMA_ADD_SOURCE_HEADERS], [
     AC_ARG_WITH([ompi-source], [AS_HELP_STRING([--with-ompi-source=DIR],
                 [that release's unpacked source, for headers that the installation lacks])])

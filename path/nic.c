@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "path/nic.h"
 
-#include "host/accelerator.h"
+#include "compat/accelerator.h"
 #include "ompi/mca/bml/base/base.h"
 #include "opal/mca/btl/base/base.h"
 #include "opal/util/argv.h"

@@ -4,7 +4,7 @@
 #ifndef OSC_RDMA_PATH_NIC_H
 #define OSC_RDMA_PATH_NIC_H
 
-#include "host/guard.h"
+#include "compat/guard.h"
 #include "path/domain.h"
 
 /* Part of what a transfer fetches, and where it goes. */

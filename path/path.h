@@ -3,7 +3,7 @@
 #ifndef OSC_RDMA_PATH_PATH_H
 #define OSC_RDMA_PATH_PATH_H
 
-#include "layout/reduce.h"
+#include "datatype/reduce.h"
 #include "path/regions.h"
 
 typedef struct osc_rdma_domain osc_rdma_domain_t;

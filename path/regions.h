@@ -3,8 +3,8 @@
 #ifndef OSC_RDMA_PATH_REGIONS_H
 #define OSC_RDMA_PATH_REGIONS_H
 
-#include "host/guard.h"
-#include "layout/cursor.h"
+#include "compat/guard.h"
+#include "datatype/cursor.h"
 
 typedef struct {
     uint64_t base;

@@ -7,7 +7,7 @@
 #ifndef OSC_RDMA_PATH_SEGMENT_H
 #define OSC_RDMA_PATH_SEGMENT_H
 
-#include "host/host.h"
+#include "compat/host.h"
 
 /* How another process on the node finds a file. */
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef OSC_RDMA_PATH_SETTINGS_H
 #define OSC_RDMA_PATH_SETTINGS_H
 
-#include "host/host.h"
+#include "compat/host.h"
 
 typedef enum {
     OSC_RDMA_PATH_DIRECT = 1 << 0,

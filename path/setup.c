@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "host/accelerator.h"
+#include "compat/accelerator.h"
 #include "path/burst.h"
 #include "path/coalesce.h"
 #include "path/dynamic.h"

@@ -9,7 +9,7 @@
 #ifndef OSC_RDMA_PATH_MAILBOX_SLOT_H
 #define OSC_RDMA_PATH_MAILBOX_SLOT_H
 
-#include "host/host.h"
+#include "compat/host.h"
 
 enum {
     OSC_RDMA_SLOTS = 256, /* further origins always copy */

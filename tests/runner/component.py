@@ -118,4 +118,4 @@ def configured(build: Build, variable: str) -> list[str]:
 def compiler_flags(build: Build) -> list[str]:
     """Returns the flags with which the component's sources compile."""
     return [*configured(build, "OSC_RDMA_CFLAGS"), f"-I{TOP}", f"-I{build.objects}",
-            *configured(build, "OMPI_CPPFLAGS"), "-idirafter", str(TOP / "host" / "compat")]
+            *configured(build, "OMPI_CPPFLAGS"), "-idirafter", str(TOP / "compat" / "include")]

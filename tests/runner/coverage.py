@@ -30,7 +30,7 @@ def _measure(builds: list[Build]) -> dict[Path, dict[int, bool]]:
                 if not source.is_relative_to(TOP):
                     continue
                 name = source.relative_to(TOP)
-                if name.parts[0] == "tools" or name.is_relative_to("host/compat"):
+                if name.parts[0] == "tools" or name.is_relative_to("compat/include"):
                     continue
                 for line in file["lines"]:
                     number = line["line_number"]

@@ -4,10 +4,10 @@
  * A BTL may run our callbacks inside any call that we make to it. So even with one thread a
  * callback can find the guard held, by its own caller; trying then fails. Unlike opal_mutex_t it
  * needs no constructor: zeroed memory is an open guard. */
-#ifndef OSC_RDMA_HOST_GUARD_H
-#define OSC_RDMA_HOST_GUARD_H
+#ifndef OSC_RDMA_COMPAT_GUARD_H
+#define OSC_RDMA_COMPAT_GUARD_H
 
-#include "host/host.h"
+#include "compat/host.h"
 
 #include <sched.h>
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Combines operands into elements in this process's memory. Nothing here is atomic. */
-#ifndef OSC_RDMA_LAYOUT_REDUCE_H
-#define OSC_RDMA_LAYOUT_REDUCE_H
+#ifndef OSC_RDMA_DATATYPE_REDUCE_H
+#define OSC_RDMA_DATATYPE_REDUCE_H
 
-#include "layout/element.h"
-#include "layout/pack.h"
+#include "datatype/element.h"
+#include "datatype/pack.h"
 
 typedef struct {
     const osc_rdma_element_t *element;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Copies between layouts in this process's memory. Each call moves its cursors on. */
-#ifndef OSC_RDMA_LAYOUT_PACK_H
-#define OSC_RDMA_LAYOUT_PACK_H
+#ifndef OSC_RDMA_DATATYPE_PACK_H
+#define OSC_RDMA_DATATYPE_PACK_H
 
-#include "layout/cursor.h"
+#include "datatype/cursor.h"
 
 /* Small enough to stay in the first-level cache between its two uses. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "layout/element.h"
+#include "datatype/element.h"
 
 osc_rdma_element_t osc_rdma_elements[OSC_RDMA_ELEMENTS];
 

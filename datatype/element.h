@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The predefined datatypes, as the elements that an accumulate combines. */
-#ifndef OSC_RDMA_LAYOUT_ELEMENT_H
-#define OSC_RDMA_LAYOUT_ELEMENT_H
+#ifndef OSC_RDMA_DATATYPE_ELEMENT_H
+#define OSC_RDMA_DATATYPE_ELEMENT_H
 
-#include "host/host.h"
+#include "compat/host.h"
 
 typedef enum {
     OSC_RDMA_OTHER,

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Memory on a GPU or another accelerator. Open MPI 4.1 has no such framework, so knows of none. */
-#ifndef OSC_RDMA_HOST_ACCELERATOR_H
-#define OSC_RDMA_HOST_ACCELERATOR_H
+#ifndef OSC_RDMA_COMPAT_ACCELERATOR_H
+#define OSC_RDMA_COMPAT_ACCELERATOR_H
 
-#include "host/host.h"
+#include "compat/host.h"
 
 /* Whether an accelerator component other than the null one is in use. */
 bool osc_rdma_accelerator_present(void);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "layout/reduce.h"
+#include "datatype/reduce.h"
 
 enum {
     KERNEL_BYTES = 1 << 30, /* the host's kernels count in int */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "host/values.h"
+#include "compat/values.h"
 
 #include <stdio.h>
 

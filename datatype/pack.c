@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "layout/pack.h"
+#include "datatype/pack.h"
 
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "host/accelerator.h"
+#include "compat/accelerator.h"
 
 #if OMPI_MAJOR_VERSION >= 5
 

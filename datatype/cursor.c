@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "layout/cursor.h"
+#include "datatype/cursor.h"
 
 #include "opal/datatype/opal_datatype_internal.h"
 

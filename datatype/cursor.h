@@ -4,10 +4,10 @@
  * It reads Open MPI's own description of the type in place: nothing is flattened, cached or
  * allocated, so a type that is made, used once and freed costs no more than its blocks. Addresses
  * are integers because they are as often another process's as ours. */
-#ifndef OSC_RDMA_LAYOUT_CURSOR_H
-#define OSC_RDMA_LAYOUT_CURSOR_H
+#ifndef OSC_RDMA_DATATYPE_CURSOR_H
+#define OSC_RDMA_DATATYPE_CURSOR_H
 
-#include "host/host.h"
+#include "compat/host.h"
 
 /* `count` instances of `type` at `address`; or, if `type` is NULL, one block. */
 typedef struct {

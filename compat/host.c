@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "host/host.h"
+#include "compat/host.h"
 
 #include <stdarg.h>
 #include <stdio.h>

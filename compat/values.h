@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The values of info keys and MCA parameters, which 4.1 and 5.0 handle differently. */
-#ifndef OSC_RDMA_HOST_VALUES_H
-#define OSC_RDMA_HOST_VALUES_H
+#ifndef OSC_RDMA_COMPAT_VALUES_H
+#define OSC_RDMA_COMPAT_VALUES_H
 
-#include "host/host.h"
+#include "compat/host.h"
 
 #if OMPI_MAJOR_VERSION >= 5
 typedef const char *osc_rdma_info_string_t;

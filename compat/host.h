@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the component takes from Open MPI, in one form for every version of it. */
-#ifndef OSC_RDMA_HOST_HOST_H
-#define OSC_RDMA_HOST_HOST_H
+#ifndef OSC_RDMA_COMPAT_HOST_H
+#define OSC_RDMA_COMPAT_HOST_H
 
 #include "ompi_config.h"
 
