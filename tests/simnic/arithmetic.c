@@ -41,6 +41,7 @@ uint64_t sim_atomic_result(const sim_operation_t *operation, uint64_t old)
     if (SIM_COMPARE_SWAP == operation->kind) {
         return old == (operation->compare & mask) ? operand : old;
     }
+    const bool bitwise = sim_config.traits.ugni_commands; /* it has no logical commands */
     switch (operation->op) {
     case MCA_BTL_ATOMIC_ADD:
         return operation->is_float ? as_bits(as_real(old, size) + as_real(operand, size), size)
@@ -52,11 +53,11 @@ uint64_t sim_atomic_result(const sim_operation_t *operation, uint64_t old)
     case MCA_BTL_ATOMIC_XOR:
         return old ^ operand;
     case MCA_BTL_ATOMIC_LAND:
-        return old && operand;
+        return bitwise ? old & operand : old && operand;
     case MCA_BTL_ATOMIC_LOR:
-        return old || operand;
+        return bitwise ? old | operand : old || operand;
     case MCA_BTL_ATOMIC_LXOR:
-        return !old != !operand;
+        return bitwise ? old ^ operand : !old != !operand;
     case MCA_BTL_ATOMIC_SWAP:
         return operand;
     case MCA_BTL_ATOMIC_MIN:

@@ -22,11 +22,21 @@ void sim_violation(const char *format, ...)
     abort();
 }
 
+static bool reaches(const opal_proc_t *proc)
+{
+    return !sim_config.traits.odd_peers_only
+           || 1 == (proc->proc_name.vpid + OPAL_PROC_MY_NAME.vpid) % 2;
+}
+
 static int add_procs(mca_btl_base_module_t *btl, size_t count, opal_proc_t **procs,
                      sim_endpoint_t **endpoints, opal_bitmap_t *reachable)
 {
     (void) btl;
     for (size_t i = 0; i < count; i++) {
+        if (!reaches(procs[i])) {
+            endpoints[i] = NULL;
+            continue;
+        }
         endpoints[i] = calloc(1, sizeof(sim_endpoint_t));
         if (NULL == endpoints[i]) {
             return OPAL_ERR_OUT_OF_RESOURCE;
@@ -56,6 +66,8 @@ static int finalize(mca_btl_base_module_t *btl)
     return OPAL_SUCCESS;
 }
 
+/* The bml lists a BTL that does not send only if it claims fetching atomics. One with none claims
+ * them all the same, as btl/uct does, and only its atomic flags tell. */
 static uint32_t module_flags(const sim_traits_t *traits)
 {
     uint32_t flags = MCA_BTL_FLAGS_RDMA | MCA_BTL_FLAGS_ATOMIC_FOPS;
@@ -131,7 +143,7 @@ static int register_parameters(void)
 {
     sim_config = (sim_config_t){.seed = 1, .strict = true};
     parameter("profile", MCA_BASE_VAR_TYPE_STRING, (void *) &sim_config.profile,
-              "full, ofi, uct, ugni or minimal. Without one the NIC is off");
+              "full, ofi, uct, ugni, efa or minimal. Without one the NIC is off");
     parameter("seed", MCA_BASE_VAR_TYPE_UNSIGNED_LONG_LONG, &sim_config.seed,
               "Seed of every random choice");
     parameter("latency_us", MCA_BASE_VAR_TYPE_INT, &sim_config.latency_us,

@@ -77,6 +77,28 @@ static int flag_of(mca_btl_base_atomic_op_t op)
     }
 }
 
+/* btl/ugni looks an op up by its type in a table with holes, of which its flags say nothing. */
+static bool ugni_has_command(const sim_operation_t *operation)
+{
+    if (SIM_COMPARE_SWAP == operation->kind) {
+        return true;
+    }
+    switch (operation->op) {
+    case MCA_BTL_ATOMIC_AND:
+    case MCA_BTL_ATOMIC_OR:
+    case MCA_BTL_ATOMIC_XOR:
+        return !operation->is_float && sizeof(uint64_t) == operation->size;
+    case MCA_BTL_ATOMIC_LAND:
+    case MCA_BTL_ATOMIC_LOR:
+    case MCA_BTL_ATOMIC_LXOR:
+        return !operation->is_float && sizeof(uint32_t) == operation->size;
+    case MCA_BTL_ATOMIC_SWAP:
+        return !operation->is_float;
+    default:
+        return true;
+    }
+}
+
 static int submit_atomic(sim_operation_t *operation, handle_t *local, handle_t *remote, int flags)
 {
     const bool narrow = flags & MCA_BTL_ATOMIC_FLAG_32BIT;
@@ -92,6 +114,11 @@ static int submit_atomic(sim_operation_t *operation, handle_t *local, handle_t *
     }
     if (0 != operation->remote % operation->size) {
         return not_available(operation, "unaligned atomic");
+    }
+    if (sim_config.traits.ugni_commands && !ugni_has_command(operation)) {
+        SIM_COUNT(refusals, 1);
+        SIM_COUNT(unsupported, 1);
+        return OPAL_ERR_NOT_SUPPORTED;
     }
     /* btl.h lets a NIC with floats lack some of them, and only a refusal says which. */
     if (operation->is_float && !narrow && MCA_BTL_ATOMIC_ADD == operation->op

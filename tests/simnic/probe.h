@@ -12,6 +12,7 @@ typedef struct {
     uint64_t puts, gets, atomics, fetching_atomics, compare_swaps;
     uint64_t bytes_put, bytes_got;
     uint64_t flushes, refusals;
+    uint64_t unsupported; /* those of the refusals that said OPAL_ERR_NOT_SUPPORTED */
     uint64_t registrations, failed_registrations, live_handles;
 
     /* A test may set these two: let `fail_after` registrations pass, then fail `fail_count`. */

@@ -12,6 +12,7 @@ enum {
     UCT_ATOMICS = OFI_ATOMICS | SUPPORTS(AND) | SUPPORTS(OR) | SUPPORTS(XOR),
     ALL_ATOMICS = UCT_ATOMICS | SUPPORTS(LAND) | SUPPORTS(LOR) | SUPPORTS(LXOR) | SUPPORTS(MIN)
                   | SUPPORTS(MAX) | SUPPORTS(FLOAT),
+    UGNI_ATOMICS = ALL_ATOMICS & ~SUPPORTS(SWAP),
     FROM_PROFILE = -1,
 };
 
@@ -49,12 +50,14 @@ static const struct {
       .get_threshold = 128,
       .handle_size = 44,
       .flush = 1,
+      .early_endpoint_flush = 1,
       .queue_depth = 48,
       .busy_puts = 1}},
     {"ugni",
      {.hostile = 1,
-      .atomic_flags = ALL_ATOMICS,
+      .atomic_flags = UGNI_ATOMICS,
       .nonfetching_atomics = 1,
+      .ugni_commands = 1,
       .put_limit = 65536,
       .get_limit = 16384,
       .get_alignment = 4,
@@ -62,12 +65,19 @@ static const struct {
       .handle_size = 32,
       .remote_completion = 1,
       .queue_depth = 32}},
+    {"efa",
+     {.hostile = 1,
+      .put_limit = 32768,
+      .get_limit = 32768,
+      .handle_size = 24,
+      .remote_completion = 1,
+      .flush = 1,
+      .queue_depth = 64}},
     {"minimal",
      {.hostile = 1,
       .atomic_flags = MINIMAL_ATOMICS,
       .put_limit = 4096,
       .get_limit = 2048,
-      .put_alignment = 8,
       .get_alignment = 8,
       .handle_size = MCA_BTL_REG_HANDLE_MAX_SIZE,
       .flush = 1,
@@ -84,6 +94,7 @@ static const struct {
     {TRAIT(atomic_flags), "The MCA_BTL_ATOMIC_SUPPORTS_* bits"},
     {TRAIT(nonfetching_atomics), "Offer btl_atomic_op"},
     {TRAIT(double_add), "Add 64-bit floats; else answer OPAL_ERR_NOT_AVAILABLE"},
+    {TRAIT(ugni_commands), "Lack the atomics that btl/ugni lacks, and take logical ops as bitwise"},
     {TRAIT(put_limit), "Bytes in the largest put"},
     {TRAIT(get_limit), "Bytes in the largest get"},
     {TRAIT(put_alignment), "Alignment of a put's two addresses and its size"},
@@ -93,8 +104,10 @@ static const struct {
     {TRAIT(handle_size), "Bytes in a registration handle, from 24 to 256"},
     {TRAIT(remote_completion), "A callback means that the data has landed"},
     {TRAIT(flush), "Offer btl_flush; implied without remote_completion"},
+    {TRAIT(early_endpoint_flush), "A flush of one endpoint may return having done nothing"},
     {TRAIT(queue_depth), "Operations in flight before the NIC is out of resources"},
     {TRAIT(busy_puts), "Turn puts away with OPAL_ERR_RESOURCE_BUSY"},
+    {TRAIT(odd_peers_only), "Reach only the ranks at an odd distance, and so not oneself"},
 };
 
 enum {
@@ -123,7 +136,7 @@ static const sim_traits_t *choose_profile(const char *name)
             return &profiles[i].traits;
         }
     }
-    sim_violation("no such profile; there are full, ofi, uct, ugni and minimal");
+    sim_violation("no such profile; there are full, ofi, uct, ugni, efa and minimal");
 }
 
 void sim_traits_resolve(void)

@@ -220,14 +220,17 @@ int sim_progress(void)
     return count;
 }
 
-/* Lands what goes to that endpoint and nothing else, and seldom makes a callback. */
+/* Lands what goes to that endpoint and nothing else, and seldom makes a callback. btl/uct takes an
+ * endpoint that has no room for a flush as flushed, and reports success. */
 int sim_flush(mca_btl_base_module_t *btl, sim_endpoint_t *endpoint)
 {
     (void) btl;
     SIM_COUNT(flushes, 1);
     pthread_mutex_lock(&queue.lock);
     const bool backwards = one_in(2);
-    for (int i = 0; i < queue.count; i++) {
+    const bool gives_up
+        = NULL != endpoint && sim_config.traits.early_endpoint_flush && 0 == random_below(2);
+    for (int i = 0; i < queue.count && !gives_up; i++) {
         flight_t *flight = flight_at(i, backwards);
         if (!flight->landed && (NULL == endpoint || flight->operation.endpoint == endpoint)) {
             while (!latency_has_passed(flight)) {

@@ -14,11 +14,12 @@
 /* What a profile consists of. Each trait is also an MCA parameter; profiles.c describes them. */
 typedef struct {
     int hostile;
-    int atomic_flags, nonfetching_atomics, double_add;
+    int atomic_flags, nonfetching_atomics, double_add, ugni_commands;
     int put_limit, get_limit, put_alignment, get_alignment;
     int put_threshold, get_threshold, handle_size;
-    int remote_completion, flush;
+    int remote_completion, flush, early_endpoint_flush;
     int queue_depth, busy_puts;
+    int odd_peers_only;
 } sim_traits_t;
 
 typedef struct {
