@@ -1,12 +1,8 @@
-#define _POSIX_C_SOURCE 200809L
 #include "harness.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-
-enum { ROUNDS = 5 };
 
 int bench_rank, bench_size;
 static bool allocate_flavor, any_wrong;
@@ -97,13 +93,6 @@ void bench_fill_window(const bench_window_t *window, double value)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
-double bench_now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double) time.tv_sec + 1e-9 * (double) time.tv_nsec;
-}
-
 double bench_round(bench_steps_t *steps, void *state, long count)
 {
     MPI_Barrier(MPI_COMM_WORLD);
@@ -114,20 +103,14 @@ double bench_round(bench_steps_t *steps, void *state, long count)
     return seconds;
 }
 
-static int ascending(const void *left, const void *right)
-{
-    double a = *(const double *) left, b = *(const double *) right;
-    return (a > b) - (a < b);
-}
-
 double bench_measure(bench_steps_t *steps, void *state, double round_seconds)
 {
     bench_round(steps, state, 1); /* first contact and page faults are not the kernel's cost */
     long count = 1;
-    double seconds[ROUNDS];
+    double seconds[BENCH_ROUNDS];
     /* Two rounds must be long enough. Judged by one that was descheduled, the rest would be so
      * short as to time little but the barrier. */
-    for (int done = 0; done < ROUNDS;) {
+    for (int done = 0; done < BENCH_ROUNDS;) {
         seconds[done] = bench_round(steps, state, count);
         if (seconds[done] < round_seconds / 2 && done < 2) {
             count *= 2;
@@ -136,21 +119,14 @@ double bench_measure(bench_steps_t *steps, void *state, double round_seconds)
             done++;
         }
     }
-    qsort(seconds, ROUNDS, sizeof seconds[0], ascending);
-    return seconds[ROUNDS / 2] / (double) count;
+    return bench_median(seconds) / (double) count;
 }
 
 void bench_report(const char *kernel, double seconds, bool right)
 {
     MPI_Allreduce(MPI_IN_PLACE, &right, 1, MPI_C_BOOL, MPI_LAND, MPI_COMM_WORLD);
     any_wrong |= !right;
-    if (0 != bench_rank) {
-        return;
+    if (0 == bench_rank) {
+        bench_print(kernel, seconds, right);
     }
-    if (right) {
-        printf("%s %.1f\n", kernel, 1e9 * seconds);
-    } else {
-        printf("%s wrong\n", kernel);
-    }
-    fflush(stdout);
 }

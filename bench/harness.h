@@ -1,4 +1,4 @@
-/* What the benchmark programs other than the yardstick share. Plain MPI, any implementation.
+/* What the small benchmark programs on two ranks share. Plain MPI, any implementation.
  *
  * Each runs as "PROGRAM allocate|create [KERNEL...]" and, like the yardstick, prints
  * "KERNEL NANOSECONDS", or "KERNEL wrong" and then fails the run. */
@@ -8,6 +8,8 @@
 #include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
+
+#include "timing.h"
 
 extern int bench_rank, bench_size;
 
@@ -34,7 +36,6 @@ void bench_close_window(bench_window_t *window);
 /* Collective, outside any epoch: sets every double of each rank's own part. */
 void bench_fill_window(const bench_window_t *window, double value);
 
-double bench_now(void);
 /* Collective: the slowest rank's seconds for `count` steps. A rank with none waits inside MPI. */
 double bench_round(bench_steps_t *steps, void *state, long count);
 /* Collective: the seconds of one step, as the median of five rounds of about `round_seconds`. */

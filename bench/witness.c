@@ -2,9 +2,9 @@
  * preloaded into NWChem, through MPI's profiling interface; no timed call passes through it but
  * window creation, which pays one test.
  *
- *   witness|RANK|MPI LIBRARY|OSC PLUGINS LOADED|ROUTES|BTL|
+ *   witness|RANK|MPI LIBRARY|OSC PLUGINS LOADED|ROUTES|BTL|LENIENT|
  *
- * Only this project's component sets the info keys behind ROUTES and BTL. At exit, rank 0 prints
+ * Only this project's component sets the info keys behind the last three. At exit, rank 0 prints
  * the time since that window as the kernel "whole_run", which leaves out the launcher's start-up.
  */
 #define _POSIX_C_SOURCE 200809L
@@ -55,7 +55,7 @@ static int testify(int status, const MPI_Win *win)
     }
     testified = true;
     char library[MPI_MAX_LIBRARY_VERSION_STRING], plugins[TEXT] = "";
-    char routes[VALUE] = "", btl[VALUE] = "";
+    char routes[VALUE] = "", btl[VALUE] = "", lenient[VALUE] = "";
     int length;
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     PMPI_Get_library_version(library, &length);
@@ -63,7 +63,8 @@ static int testify(int status, const MPI_Win *win)
     list_plugins(plugins);
     read_key(*win, "osc_rdma_routes", routes);
     read_key(*win, "osc_rdma_btl", btl);
-    printf("\nwitness|%d|%s|%s|%s|%s|\n", rank, library, plugins, routes, btl);
+    read_key(*win, "osc_rdma_lenient", lenient);
+    printf("\nwitness|%d|%s|%s|%s|%s|%s|\n", rank, library, plugins, routes, btl, lenient);
     fflush(stdout);
     clock_gettime(CLOCK_MONOTONIC, &first_window);
     return status;

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from runner import process
@@ -17,9 +18,9 @@ from . import installs, launch, machine, report, samples
 from .figures import by_scene
 from .launch import Launch
 from .options import chosen_scenes, names_peer, parse
-from .peers import PEERS, Peer
+from .peers import AGAINST, PEERS, Peer
 from .race import Heat, Race, clock
-from .scenes import Network, Scene
+from .scenes import Scene
 
 
 def _is_chosen(peer: Peer, options: argparse.Namespace) -> bool:
@@ -31,8 +32,11 @@ def _is_chosen(peer: Peer, options: argparse.Namespace) -> bool:
 def _prepare_launches(scene: Scene, options: argparse.Namespace,
                       left_out: dict[str, str]) -> list[Launch]:
     launches = []
-    for peer in (PEERS[name] for name in scene.peers):
-        if _is_chosen(peer, options) and peer.name not in left_out:
+    peers = [PEERS[name] for name in scene.peers if _is_chosen(PEERS[name], options)]
+    if options.against:
+        peers.append(replace(PEERS[scene.peers[0]], name=AGAINST, commit=options.against))
+    for peer in peers:
+        if peer.name not in left_out:
             each = Launch(scene, peer, scene.select_kernels(options.kernels), options.cores,
                           options.limit or scene.limit, dict(options.mca) if peer.is_ours else {})
             try:
@@ -47,7 +51,7 @@ def _plan(options: argparse.Namespace) -> list[Heat]:
     heats = []
     left_out: dict[str, str] = {}
     for scene in chosen_scenes(options):
-        if scene.network is Network.TCP:
+        if scene.network.has_two_hosts:
             if not machine.can_pretend_hosts():
                 left_out[scene.name] = "pretend hosts need root"
                 continue

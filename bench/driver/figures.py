@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import geometric_mean, median
 
-from .peers import is_ours
+from .peers import AGAINST, is_ours
 from .samples import Sample, without_superseded
 from .scenes import LIMITS, SCENES, Scene
 
@@ -27,9 +27,9 @@ class Cell:
 
 
 class Figures:
-    """The results of one scene."""
+    """The results of one scene. Ratios are to `ours`, by default the scene's first peer."""
 
-    def __init__(self, scene: Scene, samples: Iterable[Sample]) -> None:
+    def __init__(self, scene: Scene, samples: Iterable[Sample], ours: str = "") -> None:
         self.scene = scene
         self.samples = [sample for sample in samples if sample.scene == scene.name]
         self._cells: dict[tuple[str, str], Cell] = {}
@@ -39,12 +39,15 @@ class Figures:
                 cell.failures.append(sample.status)
             else:
                 cell.times.append(sample.nanoseconds)
-        self.ours = scene.peers[0]
-        self.peers = [peer for peer in scene.peers
+        self.ours = ours or scene.peers[0]
+        self.peers = [peer for peer in (*scene.peers, AGAINST)
                       if any((peer, kernel) in self._cells for kernel in scene.kernels)]
         self.rivals = [peer for peer in self.peers if not is_ours(peer)]
         self.kernels = [kernel for kernel in scene.kernels
-                        if any((peer, kernel) in self._cells for peer in scene.peers)]
+                        if any((peer, kernel) in self._cells for peer in self.peers)]
+
+    def seen_from(self, ours: str) -> "Figures":
+        return Figures(self.scene, self.samples, ours)
 
     def cell(self, peer: str, kernel: str) -> Cell:
         return self._cells.get((peer, kernel), Cell())

@@ -7,21 +7,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runner import component, hosts
-from runner.compiler import compile_c
+from runner.compiler import compile_c, test_plugins
 from runner.model import Failure, Skip
 from runner.places import CACHE, TESTS, TOP, WORK
 from runner.steps import locked, need_packages, once, output_of
 
+from . import history
 from .peers import Library, Peer
 
 BENCH = TOP / "bench"
 MPICH_PREFIX = CACHE / "mpich-conda"
 
 _FLAGS = ("-std=gnu11", "-O2", "-g", "-Wall", "-Wextra", "-pthread")
-_SOURCES = {
-    "yardstick": ("yardstick.c",),
+_SOURCES: dict[str, tuple[str, ...]] = {
+    **{name: (f"{name}.c", "flavor.c") for name in ("yardstick", "patterns")},
+    "senders": ("senders.c",),
     "apps": ("apps.c", "hash_table.c", "halo.c", "harness.c"),
-    **{name: (f"{name}.c", "harness.c") for name in ("sweep", "threads", "idle", "compute")},
+    **{name: (f"{name}.c", "harness.c") for name in ("sweep", "threads", "idle", "compute", "mix")},
 }
 
 
@@ -71,11 +73,18 @@ def install(library: Library) -> Installation:
 
 def wrapper(peer: Peer) -> list[str]:
     """The words to put before the launcher. For ours, it first builds what is out of date."""
+    if peer.commit:
+        return [str(history.install(peer.commit, _host(peer.library)) / "bin" / "with-osc-rdma")]
     if not peer.is_ours:
         return []
     build = component.Build(_host(peer.library))
     component.install(build)
     return [str(build.prefix / "bin" / "with-osc-rdma")]
+
+
+def simulated_nic() -> Path:
+    """The directory of its plugin."""
+    return test_plugins(component.Build(hosts.REFERENCE))
 
 
 def build_id(peer: Peer) -> str:
@@ -98,5 +107,5 @@ def program_command(library: Library, program: str) -> list[str]:
         preload = compile_c(directory / "witness.so", [*compiler, "-shared", "-fPIC"], [witness])
         return ["env", "OMP_NUM_THREADS=1", f"LD_PRELOAD={preload}", "nwchem.openmpi",
                 str(TESTS / "apps" / "water.nw")]
-    sources = [*(BENCH / name for name in _SOURCES[program]), witness]
+    sources = [*(BENCH / name for name in _SOURCES[program]), BENCH / "timing.c", witness]
     return [str(compile_c(directory / program, compiler, sources, ["-lm"]))]

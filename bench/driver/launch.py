@@ -17,9 +17,9 @@ from .peers import Library, Peer, doubt, mca_parameters, rank_environment, read_
 from .samples import OK
 from .scenes import Network, Placement, Scene
 
-# What stock prints, at this verbosity, when it uses btl/ofi and not its fallback over btl/sm.
+# What stock prints, at this verbosity, when it uses a NIC and not its fallback over messages.
 _STOCK_VERBOSITY = {"osc_base_verbose": "100"}
-_STOCK_ON_OFI = "selected btl: ofi"
+_STOCK_ON_NIC = "selected btl: {}"
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,14 @@ class Reading:
 
 
 def _launcher_flags(launch: Launch) -> list[str]:
-    two_hosts = launch.scene.network is Network.TCP
+    two_hosts = launch.scene.network.has_two_hosts
     if launch.peer.library is Library.MPICH:
         return ["-hosts", "host1,host2"] if two_hosts else []
     flags = ["--bind-to", "none", "--oversubscribe"]
     if two_hosts:
         flags += ["--host", "host1,host2"]
+    elif launch.scene.ranks > 2:  # short of slots, Open MPI 5 makes every rank yield
+        flags += ["--host", f"localhost:{launch.scene.ranks}"]
     if os.geteuid() == 0:
         flags.append("--allow-run-as-root")
     yields = launch.scene.placement is Placement.ONE_CORE
@@ -61,18 +63,23 @@ def command(launch: Launch) -> list[str]:
     """Installs and builds whatever the command needs. Raises Skip if this machine cannot."""
     scene, peer = launch.scene, launch.peer
     words = []
-    if scene.network is Network.TCP:
+    if scene.network.has_two_hosts:
         # PMIx's default store, gds/shmem2, has crashed when launched across pretend hosts.
         words += [str(TESTS / "support" / "on-hosts"), "2", "env", "PMIX_MCA_gds=hash"]
+    if scene.network is Network.SIM:
+        path = f"{installs.simulated_nic()}:SYSTEM_DEFAULT"
+        words += ["env", f"OMPI_MCA_opal_mca_base_component_path={path}"]
     launcher = installs.install(peer.library).launcher
-    words += [*installs.wrapper(peer), str(launcher), *_launcher_flags(launch), "-n", "2",
-              str(installs.BENCH / "pin"), *machine.cores_of_ranks(scene, launch.cores)]
+    words += [*installs.wrapper(peer), str(launcher), *_launcher_flags(launch),
+              "-n", str(scene.ranks), str(installs.BENCH / "pin"),
+              *machine.cores_of_ranks(scene, launch.cores)]
     environment = rank_environment(peer, scene.network)
     if environment:
         words += ["env", *map("=".join, environment.items())]
     words += installs.program_command(peer.library, scene.program)
     if scene.program != "nwchem":
-        words += [scene.flavor, *(launch.kernels if launch.kernels != scene.kernels else ())]
+        words += [peer.flavor or scene.flavor, *scene.modes,
+                  *(launch.kernels if launch.kernels != scene.kernels else ())]
     return words
 
 
@@ -105,7 +112,7 @@ def interpret(launch: Launch, exit_status: int | None, output: str) -> Reading:
     problem = (f"over the time limit of {launch.limit:g} s" if exit_status is None
                else f"exit status {exit_status}" if exit_status else "")
     witnesses = read_witnesses(output)
-    if {witness.rank for witness in witnesses} != {"0", "1"}:
+    if {witness.rank for witness in witnesses} != set(map(str, range(launch.scene.ranks))):
         return _nothing(launch, ending if problem else "unproved",
                         problem or "not every rank said what served it")
     for witness in witnesses:
@@ -132,14 +139,14 @@ def interpret(launch: Launch, exit_status: int | None, output: str) -> Reading:
     return Reading(statuses, times, served_by, problem, hopeless=exit_status is None)
 
 
-def _stock_uses_ofi(launch: Launch, log: Path) -> bool:
+def _stock_uses_nic(launch: Launch, log: Path) -> bool:
     """A BTL declines in silence. The verbosity that shows it would spoil a timed launch."""
-    probe = replace(launch, kernels=("put_8",), mca=_STOCK_VERBOSITY)
-    return _STOCK_ON_OFI in _execute(probe, log)[1]
+    probe = replace(launch, kernels=launch.kernels[:1], mca=_STOCK_VERBOSITY)
+    return _STOCK_ON_NIC.format(launch.scene.network.nic) in _execute(probe, log)[1]
 
 
 def run(launch: Launch, log: Path, first: bool) -> Reading:
-    needs_probe = first and launch.scene.network is Network.OFI and not launch.peer.is_ours
-    if needs_probe and not _stock_uses_ofi(launch, log):
-        return _nothing(launch, "unproved", "it did not select btl/ofi")
+    nic = launch.scene.network.nic
+    if first and nic and not launch.peer.is_this_project and not _stock_uses_nic(launch, log):
+        return _nothing(launch, "unproved", f"it did not select btl/{nic}")
     return interpret(launch, *_execute(launch, log))

@@ -5,7 +5,7 @@ import os
 import textwrap
 from pathlib import Path
 
-from . import machine
+from . import history, machine
 from .peers import PEERS
 from .scenes import FEW_RUNS, FULL_RUNS, SCENARIOS, SCENES, Scene
 
@@ -21,6 +21,7 @@ examples:
   scripts/bench                                         everything
   scripts/bench node-create tcp --runs 3
   scripts/bench tcp --peers ours --kernels '*_burst'    ours alone, while tuning
+  scripts/bench tcp --peers ours --against HEAD~3       what the last three commits did
   scripts/bench --report-only --out DIR                 redraw from DIR/samples.csv"""
 
 
@@ -48,6 +49,13 @@ def _setting(text: str) -> tuple[str, str]:
     return name, value
 
 
+def _commit(text: str) -> str:
+    commit = history.resolve(text)
+    if not commit:
+        raise argparse.ArgumentTypeError(f"this checkout's git history has no commit {text!r}")
+    return commit
+
+
 def names_peer(word: str, peer: str) -> bool:
     """A word also names its variants: mpich stands for mpich-ucx and mpich-ofi too."""
     return peer == word or peer.startswith(f"{word}-")
@@ -57,7 +65,8 @@ def _epilogue() -> str:
     lines = ["scenarios, and the scenes that can be named in their place:"]
     for scenario in SCENARIOS:
         scenes = [scene.name for scene in SCENES if scene.scenario == scenario != scene.name]
-        lines.append(f"  {scenario:16}{' '.join(scenes)}".rstrip())
+        lines.append(textwrap.fill(f"  {scenario:16}{' '.join(scenes)}", 96,
+                                   subsequent_indent=" " * 18, break_on_hyphens=False))
     peers = textwrap.fill(" ".join(PEERS), 96, initial_indent="  ", subsequent_indent="  ",
                           break_on_hyphens=False)
     return "\n".join([*lines, "", "peers:", peers, "", _EXAMPLES])
@@ -69,12 +78,14 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("names", nargs="*", metavar="SCENARIO", help="default: all")
     add("--peers", type=_words, metavar="LIST", help="race ours against these only")
+    add("--against", type=_commit, metavar="COMMIT",
+        help='also race that commit of this project, as the peer "against"')
     add("--without-ours", action="store_true", help="run only the peers")
     add("--kernels", type=_words, default=["*"], metavar="LIST",
-        help="names or shell patterns; the yardstick's limit kernels always run")
+        help="names or shell patterns; the limit kernels always run")
     add("--runs", type=_positive, metavar="N",
-        help=f"take the best of N (default: {FULL_RUNS}, but {FEW_RUNS} for sweep, threads, apps "
-             "and oversubscribed)")
+        help=f"take the best of N (default: {FULL_RUNS}, but {FEW_RUNS} for sweep, threads, apps, "
+             "oversubscribed and patterns-tcp-threads)")
     add("--out", type=Path, metavar="DIR", help="default: a new directory in bench/results")
     add("--report-only", action="store_true", help="run nothing; redraw the report in --out")
     add("--no-plots", action="store_true", help="skip the plots")

@@ -10,13 +10,14 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from . import samples
 from .figures import Figures, by_scene
+from .peers import AGAINST
 from .scenes import LIMITS, OPERATIONS, SWEEP_SIZES
 
 # Okabe and Ito's colours, which the colour-blind can tell apart; the markers differ too.
 _STYLES = {
     "ours": ("#000000", "o"), "stock": ("#D55E00", "s"), "sm": ("#009E73", "^"),
     "pt2pt": ("#009E73", "v"), "ucx": ("#0072B2", "D"), "mpich": ("#CC79A7", "P"),
-    "mpich-ucx": ("#CC79A7", "P"), "mpich-ofi": ("#E69F00", "X"),
+    "mpich-ucx": ("#CC79A7", "P"), "mpich-ofi": ("#E69F00", "X"), AGAINST: ("#56B4E9", "*"),
 }
 _OPERATION_TITLES = {"put": "MPI_Put", "get": "MPI_Get", "acc": "MPI_Accumulate"}
 _PLAIN_NUMBER = FuncFormatter(lambda value, _: f"{value:,.10g}")
@@ -95,7 +96,7 @@ def _draw_speedups(figures: Figures) -> Figure:
 def _draw(figures: Figures) -> Figure | None:
     if figures.scene.program == "sweep":
         return _draw_sweep(figures) if any(each.nanoseconds for each in figures.samples) else None
-    if figures.scene.program in ("yardstick", "threads", "apps"):
+    if figures.scene.program in ("yardstick", "patterns", "threads", "apps"):
         return _draw_speedups(figures) if any(map(figures.speedups, figures.rivals)) else None
     return None
 

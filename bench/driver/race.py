@@ -9,9 +9,9 @@ from pathlib import Path
 from . import installs, launch, machine, samples
 from .launch import Launch, Reading
 from .samples import Sample
-from .scenes import Network, Scene
+from .scenes import Scene
 
-_START_UP_SECONDS = {Network.NODE: 0.4, Network.OFI: 0.5, Network.TCP: 0.8}
+_START_UP_SECONDS, _START_UP_SECONDS_ON_TWO_HOSTS = 0.4, 0.8
 _MOST_FAILURES = 2
 
 
@@ -24,7 +24,8 @@ class Heat:
 
     @property
     def seconds_of_launch(self) -> float:
-        start_up = _START_UP_SECONDS[self.scene.network]
+        two_hosts = self.scene.network.has_two_hosts
+        start_up = _START_UP_SECONDS_ON_TWO_HOSTS if two_hosts else _START_UP_SECONDS
         share = len(self.launches[0].kernels) / len(self.scene.kernels)
         return start_up + share * (self.scene.seconds - start_up)
 
@@ -75,7 +76,7 @@ class Race:
         return _MOST_FAILURES if reading.hopeless else 1
 
     def _record(self, each: Launch, run: int, reading: Reading) -> None:
-        build = ""
+        build = each.peer.commit
         if each.peer.is_ours:
             build = " ".join([installs.build_id(each.peer), *map("=".join, each.mca.items())])
         samples.append(self._directory, [

@@ -6,14 +6,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .figures import Cell, Figures
-from .scenes import LIMITS, WINDOW_KERNELS
+from .peers import STRICT
+from .scenes import LIMITS
 from .targets import Outcome, Verdict, judge
 
 _LEGEND = """\
 Times are nanoseconds for one step: the best of the runs, then how far above it the median run lay.
 "x PEER" is that peer's time over ours, so above 1 ours is faster. Geometric means leave out the
 limit kernels, which use no window. The count of network operations for each call is not timed
-here: the test suite asserts it on the simulated NIC."""
+here: the test suite asserts it on the simulated NIC. "ours-strict" has osc_rdma_lenient off."""
 
 
 def _table(rows: list[list[str]], numeric: bool) -> str:
@@ -48,10 +49,12 @@ def _times_table(figures: Figures) -> str:
                      *("" if kernel in LIMITS else _ratio(figures.speedup(peer, kernel))
                        for peer in rivals)])
     if rivals and len(figures.kernels) > 1:
-        rows.append(["geometric mean", *("" for _ in figures.peers),
-                     *(_ratio(figures.mean_speedup(peer)) for peer in rivals)])
-        rows.append(["the same of medians", *("" for _ in figures.peers),
-                     *(_ratio(figures.mean_speedup_of_medians(peer)) for peer in rivals)])
+        means = {"geometric mean": figures.mean_speedup,
+                 "the same of medians": figures.mean_speedup_of_medians}
+        if STRICT in figures.peers:
+            means[f"mean for {STRICT}"] = figures.seen_from(STRICT).mean_speedup
+        rows += [[label, *("" for _ in figures.peers), *(_ratio(mean(peer)) for peer in rivals)]
+                 for label, mean in means.items()]
     return _table(rows, numeric=True)
 
 
@@ -79,7 +82,7 @@ def scene_section(figures: Figures) -> str:
     if len(invocations) > 1:
         notes.append("- These peers were not all interleaved: their runs come from different "
                      "invocations, so the machine's drift is in the ratios.")
-    if figures.scene.program == "yardstick" and not set(WINDOW_KERNELS) <= set(figures.kernels):
+    if not set(figures.scene.window_kernels) <= set(figures.kernels):
         notes.append("- Only some of the kernels ran.")
     heading = f"## {figures.scene.name}: {figures.scene.title}"
     return "\n\n".join((heading, _times_table(figures), "\n".join(notes)))

@@ -14,7 +14,7 @@ class Sample:
     machine: str
     scene: str
     peer: str
-    build: str  # identifies the binary of ours; empty for a peer
+    build: str  # identifies a binary of this project's; empty for any other
     served_by: str
     run: int
     kernel: str

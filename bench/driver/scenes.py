@@ -7,16 +7,27 @@ from fnmatch import fnmatchcase
 SINGLE_OPERATIONS = ("put_8", "get_8", "acc_8", "fetch_add", "compare_swap")
 BURSTS = ("put_burst", "get_burst", "acc_burst")
 MEBIBYTES = ("put_1m", "get_1m", "acc_1m")
-LIMITS = ("limit_round_trip", "limit_send_1m", "limit_memcpy_1m")
-WINDOW_KERNELS = (
+LISTS = ("get_list", "acc_list")
+ROUND_TRIP, MAKE_LIST = "limit_round_trip", "limit_make_list"
+_YARDSTICK_LIMITS = (ROUND_TRIP, "limit_send_1m", "limit_memcpy_1m")
+LIMITS = (*_YARDSTICK_LIMITS, MAKE_LIST)
+_YARDSTICK = (
     *SINGLE_OPERATIONS, "fetch_add_contended", *BURSTS, "put_1m", "get_1m", "acc_32k", "acc_1m",
     "put_strided", "get_strided", "acc_tile", "lock_put", "lock_get", "fence_put", "pscw_put",
     "window_open_close")
+_ONE_CALLER_PATTERNS = (
+    "put_4k", "get_4k", "put_64k", "get_64k", "atomic_read", "counter", "fetch_many", "get_acc_32k",
+    "put_local_each", "acc_local_each", "rput_wait_each", "rget_wait", "rget_waitall", *LISTS,
+    "put_cube", "lock_all_put", "lock_acc")
 OPERATIONS = ("put", "get", "acc")
 SWEEP_SIZES = tuple(8 << shift for shift in range(22))
 
 KERNELS_OF_PROGRAM = {
-    "yardstick": WINDOW_KERNELS + LIMITS,
+    "yardstick": _YARDSTICK + _YARDSTICK_LIMITS,
+    "patterns": (*_ONE_CALLER_PATTERNS, "locked_update", "put_signal", "mcs_lock", "window_64m",
+                 MAKE_LIST, ROUND_TRIP),
+    "mix": ("mix_runs_1", "mix_runs_16", "mix_runs_512", "mix_rank_each"),
+    "senders": ("probe_one_sender", "probe_past_senders"),
     "sweep": tuple(f"{operation}_{size}" for operation in OPERATIONS for size in SWEEP_SIZES),
     "threads": tuple(f"{operation}_{count}t" for operation in OPERATIONS for count in (1, 2, 4)),
     "apps": ("hash_insert", "hash_lookup", "halo_fence", "halo_pscw", "halo_flush"),
@@ -33,8 +44,19 @@ FEW_RUNS = 3
 
 class Network(Enum):
     NODE = "node"
-    TCP = "tcp"  # two pretend hosts
+    TCP = "tcp"
     OFI = "ofi"  # btl/ofi on its shm provider
+    SIM = "sim"  # the simulated NIC
+    UCX = "ucx"  # pml/ucx on UCX's TCP, and no BTL that leaves a process
+
+    @property
+    def has_two_hosts(self) -> bool:
+        return self in (Network.TCP, Network.SIM, Network.UCX)
+
+    @property
+    def nic(self) -> str:
+        """The BTL that offers RDMA and atomics, if any."""
+        return self.value if self in (Network.OFI, Network.SIM) else ""
 
 
 class Placement(Enum):
@@ -55,10 +77,18 @@ class Scene:
     seconds: float  # typical for one launch; for the estimate and the time limit
     runs: int = FULL_RUNS
     placement: Placement = Placement.CORE_EACH
+    modes: tuple[str, ...] = ()  # the program's arguments after the flavor
+    ranks: int = 2
 
     @property
     def kernels(self) -> tuple[str, ...]:
+        if "busy" in self.modes:
+            return (*_ONE_CALLER_PATTERNS, MAKE_LIST)
         return KERNELS_OF_PROGRAM[self.program]
+
+    @property
+    def window_kernels(self) -> tuple[str, ...]:
+        return tuple(kernel for kernel in self.kernels if kernel not in LIMITS)
 
     @property
     def limit(self) -> float:
@@ -83,11 +113,21 @@ _TCP = Scene("tcp", "tcp", "Two hosts, TCP, allocate", "yardstick", Network.TCP,
              ("ours", "stock", "pt2pt", "ucx", "mpich-ucx", "mpich-ofi"), 3.4)
 _OFI = Scene("ofi", "ofi", "btl/ofi on its shm provider, create", "yardstick",
              Network.OFI, "create", ("ours", "stock"), 2.8)
+_SIM = Scene("sim", "sim", "Two hosts, the simulated NIC at 10 microseconds, allocate", "yardstick",
+             Network.SIM, "allocate", ("ours", "ours-strict", "stock"), 3.6)
+_UCX = Scene("pml-ucx", "pml-ucx", "Two hosts, pml/ucx over TCP with btl=self, allocate",
+             "yardstick", Network.UCX, "allocate", ("ours", "ucx"), 3.6)
 
 
 def _variant(base: Scene, scenario: str, title: str, program: str, seconds: float) -> Scene:
     return replace(base, name=f"{scenario}-{base.name.removeprefix('node-')}", scenario=scenario,
                    title=f"{title}. {base.title}", program=program, seconds=seconds, runs=FEW_RUNS)
+
+
+def _patterns(base: Scene, rivals: tuple[str, ...], *modes: str) -> Scene:
+    scene = _variant(base, "patterns", "What libraries call", "patterns", 4.0)
+    return replace(scene, name="-".join((scene.name, *modes)), modes=modes, runs=FULL_RUNS,
+                   title=", ".join((scene.title, *modes)), peers=("ours", "ours-strict", *rivals))
 
 
 def _nwchem(where: str, network: Network, peers: tuple[str, ...], seconds: float) -> Scene:
@@ -96,7 +136,20 @@ def _nwchem(where: str, network: Network, peers: tuple[str, ...], seconds: float
 
 
 SCENES = (
-    _ALLOCATE, _CREATE, _DYNAMIC, _TCP, _OFI,
+    _ALLOCATE, _CREATE, _DYNAMIC, _TCP, _OFI, _SIM, _UCX,
+    _patterns(_ALLOCATE, ("stock", "sm", "pt2pt", "mpich")),
+    _patterns(_ALLOCATE, ("stock", "sm", "mpich"), "threads"),
+    _patterns(_CREATE, ("stock", "pt2pt", "mpich")),
+    replace(_patterns(replace(_CREATE, name="alloc_mem", title="One node, MPI_Alloc_mem"), (),
+                      "busy"), flavor="alloc_mem", seconds=8.0,
+            peers=("ours", "ours-allocate", "stock", "pt2pt", "mpich")),
+    _patterns(_TCP, ("stock", "pt2pt", "mpich-ucx", "mpich-ofi")),
+    replace(_patterns(_TCP, ("stock", "mpich-ucx", "mpich-ofi"), "threads"), runs=FEW_RUNS),
+    _patterns(_SIM, ("stock",)),
+    replace(_variant(_SIM, "mix", "Bulk and one-element accumulates on the same words", "mix", 2.0),
+            peers=("ours", "stock"), runs=FULL_RUNS),
+    Scene("senders", "senders", "MPI_Iprobe on a target of 63 senders. One node, create", "senders",
+          Network.NODE, "create", ("ours", "stock"), 6.0, ranks=64),
     *(_variant(base, "sweep", "Size sweep", "sweep", seconds)
       for base, seconds in ((_ALLOCATE, 1.2), (_CREATE, 1.6), (_TCP, 4.0), (_OFI, 1.7))),
     *(replace(_variant(base, "threads", "Threads, time for one operation", "threads", 1.2),
