@@ -67,4 +67,5 @@ Its source alone will not do: these headers record how it was configured.])])
         [AC_MSG_ERROR([Open MPI's development headers do not compile; config.log says why.
 If one of Open MPI's is missing, add --with-ompi-source=DIR. If it is hwloc's or libevent's, install
 those (Debian and Ubuntu: libhwloc-dev libevent-dev), or name their directory in CPPFLAGS.])])
+    AC_SUBST([OSC_RDMA_CPPFLAGS], ['$(OMPI_CPPFLAGS) -idirafter $(top_srcdir)/compat/include'])
 ])

@@ -22,6 +22,8 @@ Install Open MPI (Debian and Ubuntu: libopenmpi-dev), or name one with --with-om
 Name one of those with --with-ompi=PREFIX.])])
     OMPI_BINDIR=`AS_DIRNAME(["$osc_rdma_mpicc"])`
     OMPI_BINDIR=`cd "$OMPI_BINDIR" && pwd`
+    AC_SUBST([OMPI_MPICC], [$OMPI_BINDIR/$osc_rdma_name])
+    AC_SUBST([OMPI_MPIRUN], [$OMPI_BINDIR/mpirun${osc_rdma_name#mpicc}])
 
     OMPI_CPPFLAGS=
     for osc_rdma_dir in `"$osc_rdma_mpicc" --showme:incdirs`; do

@@ -18,6 +18,15 @@ make_work_directory() {
     trap 'if [[ $? =~ ^(0|77)$ ]]; then chmod -R u+w "$work"; rm -rf --one-file-system "$work"; fi' EXIT
 }
 
+# Fails unless this log of "make check" has enough tests. One with no tests would pass.
+require_checks_passed() {
+    local passed
+    passed=$(grep -cE '^PASS: (cases|programs)/' "$1") || true
+    [ "$passed" -ge 50 ] || die "make check passed only $passed multi-rank tests: see $1"
+    grep -q '^PASS: unit/' "$1" || die "make check ran no unit test: see $1"
+    say "make check passed $passed multi-rank tests"
+}
+
 # run_example_everywhere PROGRAM LAUNCHER...: on one host and, given root, on two.
 run_example_everywhere() {
     local program=$1 output

@@ -1,4 +1,5 @@
-/* Shared by all cases: CHECK, and a zero-filled window of any flavor. */
+/* Shared by all cases: CHECK, and a zero-filled window of any flavor. It needs no library, so
+ * "mpicc case.c" builds a case that includes nothing else, for any MPI. */
 #ifndef CHECK_H
 #define CHECK_H
 
@@ -11,7 +12,8 @@
 enum { ALLOCATE, CREATE, DYNAMIC, FLAVORS };
 enum { MAX_RANKS = 6 };
 
-static const char *check_flavor = "-";
+/* Weak, so that a program and tests/lib share one. */
+__attribute__((weak)) const char *check_flavor = "-";
 
 #define CHECK(got, expected) check_equal((got), (expected), #got, __FILE__, __LINE__)
 
@@ -22,7 +24,12 @@ static inline void check_equal(long double got, long double expected, const char
         return;
     fprintf(stderr, "%s:%d: CHECK failed [%s]: %s: got %.20Lg, expected %.20Lg\n", file, line,
             check_flavor, what, got, expected);
-    MPI_Abort(MPI_COMM_WORLD, 1);
+    int started, ended;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    if (started && !ended)
+        MPI_Abort(MPI_COMM_WORLD, 1);
+    exit(1);
 }
 
 static inline void *check_allocated(void *memory)

@@ -1,5 +1,5 @@
 /* ranks: 2 */
-/* hosts: 5.0 */
+/* hosts: 5.0+ */
 /* mca: accelerator=sim */
 /* Origin, result and compare buffers on an accelerator, all or some of them, with contiguous and
  * derived datatypes, to a peer and to oneself. See device.h. */

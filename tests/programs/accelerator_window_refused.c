@@ -1,5 +1,5 @@
 /* ranks: 4 */
-/* hosts: 5.0 */
+/* hosts: 5.0+ */
 /* setups: node message tcp ofi-shm sim-full sim-hosts */
 /* mca: accelerator=sim */
 /* expect-output: (?i)accelerator|GPU|device memory */

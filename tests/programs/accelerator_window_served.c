@@ -1,5 +1,5 @@
 /* ranks: 4 */
-/* hosts: 5.0 */
+/* hosts: 5.0+ */
 /* setups: sim-* */
 /* mca: accelerator=sim btl_sim_accelerator=1 */
 /* routes: self=*rdma */

@@ -1,6 +1,5 @@
 /* ranks: 4 */
 /* setups: node copy message tcp sim-full sim-hosts */
-/* routes: self=* mapped=* unmapped=* remote=* btl=* */
 /* expect-output: Cause: .*(cannot allocate|too large|no room for) */
 /* One rank asks for more than there is, has no address space for a peer's memory or its own, or has
  * no descriptor left. See faults.h. */
@@ -15,10 +14,11 @@ static void impossible_size(int victim, int flavor, MPI_Aint bytes)
 {
     window w;
     const int status = try_window(&w, flavor, victim == world_rank() ? bytes : SMALL_BYTES);
-    CHECK(check_outcome(&w, status), false);
+    check_outcome(&w, status, REFUSED);
 }
 
-/* The victim's limit is lowered while rank 1 asks for `bytes`. */
+/* The victim's limit is lowered while rank 1 asks for `bytes`. If the victim can still have its own
+ * memory, an allocated window is reached as a created one is; a shared one has no such way. */
 static void under_limit(int victim, int resource, rlim_t limit, int flavor, MPI_Aint bytes)
 {
     struct rlimit usual;
@@ -29,7 +29,11 @@ static void under_limit(int victim, int resource, rlim_t limit, int flavor, MPI_
     }
     const int status = try_window(&w, flavor, 1 == world_rank() ? bytes : SMALL_BYTES);
     CHECK(setrlimit(resource, &usual), 0);
-    check_outcome(&w, status);
+    const bool has_own_memory = RLIMIT_AS != resource || 1 != victim;
+    check_outcome(&w, status,
+                  SHARED == flavor || !has_own_memory
+                      ? REFUSED
+                      : usual_routes(ALLOCATE == flavor ? CREATE : flavor));
 }
 
 /* The host must not need a descriptor for a new connection while there is none. */

@@ -1,7 +1,7 @@
 /* ranks: 2 */
 /* setups: node */
 /* mca: osc_rdma_backing_directory=/proc */
-/* routes: self=* mapped=* unmapped=* */
+/* routes: mapped=message unmapped=message */
 /* expect-output: Cause: no shared memory in /proc */
 /* A shared window has no slower path to fall back on, so fails, and says why. */
 #include "faults.h"
@@ -10,7 +10,7 @@ int main(void)
 {
     window w;
     faults_init();
-    CHECK(check_outcome(&w, try_window(&w, SHARED, SMALL_BYTES)), false);
+    check_outcome(&w, try_window(&w, SHARED, SMALL_BYTES), REFUSED);
     check_recovered();
     MPI_Finalize();
     return 0;

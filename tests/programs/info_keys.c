@@ -7,26 +7,9 @@
  * name if they are bad. Only no_locks can be changed later. */
 #include "support.h"
 
-static MPI_Info info_with(const char *key, const char *value)
-{
-    MPI_Info info;
-    MPI_Info_create(&info);
-    MPI_Info_set(info, key, value);
-    return info;
-}
-
 static void check_value(MPI_Win win, const char *key, const char *expected)
 {
-    char value[MPI_MAX_INFO_VAL + 1] = "(none)";
-    int found;
-    MPI_Info info;
-    MPI_Win_get_info(win, &info);
-    MPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
-    MPI_Info_free(&info);
-    if (0 != strcmp(value, expected)) {
-        fprintf(stderr, "%s is \"%s\", not \"%s\"\n", key, value, expected);
-        MPI_Abort(MPI_COMM_WORLD, 1);
-    }
+    check_text(info_value(win, key).text, expected, key, __FILE__, __LINE__);
 }
 
 static MPI_Win window_with(const char *key, const char *value)
@@ -44,6 +27,14 @@ static void check_read_as(const char *key, const char *typed, const char *expect
 {
     MPI_Win win = window_with(key, typed);
     check_value(win, key, expected);
+    MPI_Win_free(&win);
+}
+
+/* Open MPI has a spelling of its own, which it reads before any component does. */
+static void check_other_spelling(const char *typed, const char *expected)
+{
+    MPI_Win win = window_with("accumulate_order", typed);
+    check_value(win, "accumulate_ordering", expected);
     MPI_Win_free(&win);
 }
 
@@ -106,6 +97,8 @@ int main(void)
     check_read_as("accumulate_ordering", "none,rar", "rar,raw,war,waw");
     /* A promise counts only if every rank makes it. */
     check_read_as("acc_single_intrinsic", 0 == world_rank() ? "true" : "false", "false");
+    check_other_spelling("none", "none");
+    check_other_spelling("rar,raw,war,waw", "rar,raw,war,waw");
     check_defaults_and_changes();
     check_blocking_fence();
     MPI_Finalize();

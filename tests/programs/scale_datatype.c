@@ -3,7 +3,7 @@
 /* limit: 180 */
 /* Put, accumulate and get through a datatype of a million irregular blocks, at a cost in
  * proportion. The host's own description of the type takes most of the memory. */
-#include "resources.h"
+#include "scaling.h"
 
 enum { BLOCKS = 1000000, BYTES_PER_BLOCK = 400, STRIDE = 4 };
 

@@ -3,7 +3,7 @@
 /* limit: 600 */
 /* slow */
 /* Ten million operations in one epoch take time in proportion, and no more memory than a few. */
-#include "resources.h"
+#include "scaling.h"
 
 enum { OPERATIONS = 10000000, SLOTS = 1000 };
 

@@ -2,7 +2,7 @@
 /* setups: node copy message tcp sim-ugni */
 /* limit: 180 */
 /* 100,000 regions are attached and written in scattered order, at a cost in proportion. */
-#include "resources.h"
+#include "scaling.h"
 
 /* SCATTER has no factor in common with the counts, so that its multiples visit every region. */
 enum { REGIONS = 100000, SCATTER = 7919, BYTES_PER_REGION = 1024 };

@@ -2,7 +2,7 @@
 /* setups: node tcp sim-ugni */
 /* limit: 180 */
 /* 1,000 windows live at once each get their own data, at a cost in proportion. */
-#include "resources.h"
+#include "scaling.h"
 
 enum { WINDOWS = 1000, BYTES_PER_WINDOW = 256 * 1024 };
 

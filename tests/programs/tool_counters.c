@@ -1,34 +1,14 @@
 /* ranks: 2 */
 /* setups: node tcp sim-ofi */
 /* The MPI_T performance variables count one window's calls. */
-#include "support.h"
+#include "tool_variables.h"
 
 enum { BURST = 2000 };
-
-static MPI_T_pvar_session session;
-
-static MPI_T_pvar_handle handle_of(const char *name, int class, MPI_Win *win)
-{
-    int index, count = 0;
-    MPI_T_pvar_handle handle;
-    CHECK(MPI_T_pvar_get_index(name, class, &index), MPI_SUCCESS);
-    CHECK(MPI_T_pvar_handle_alloc(session, index, win, &handle, &count), MPI_SUCCESS);
-    CHECK(count, 1);
-    return handle;
-}
-
-static unsigned long value_of(MPI_T_pvar_handle handle)
-{
-    unsigned long value = 0;
-    CHECK(MPI_T_pvar_read(session, handle, &value), MPI_SUCCESS);
-    return value;
-}
 
 static void check_counters(window *w, window *idle)
 {
     const int counter = MPI_T_PVAR_CLASS_COUNTER, peer = 1 - w->rank, data[2] = {1, 2};
     int old[BURST];
-    MPI_T_pvar_session_create(&session);
     MPI_T_pvar_handle puts = handle_of("osc_rdma_put_count", counter, &w->win);
     MPI_T_pvar_handle idle_puts = handle_of("osc_rdma_put_count", counter, &idle->win);
     MPI_T_pvar_handle bytes = handle_of("osc_rdma_put_bytes", MPI_T_PVAR_CLASS_AGGREGATE, &w->win);
@@ -60,20 +40,18 @@ static void check_counters(window *w, window *idle)
     CHECK(value_of(waited) > 0, true);
     CHECK(value_of(put_retries) > 0, has_route(w->win, "node:rdma"));
     CHECK(value_of(get_retries) > 0, has_route(w->win, "node:rdma"));
-    MPI_T_pvar_session_free(&session);
 }
 
 int main(void)
 {
-    int provided;
     MPI_Init(NULL, NULL);
-    MPI_T_init_thread(MPI_THREAD_SINGLE, &provided);
+    tools_begin();
     window w = window_open(ALLOCATE, sizeof(int[BURST][2]), MPI_COMM_WORLD);
     window idle = window_open(CREATE, 8, MPI_COMM_WORLD);
     check_counters(&w, &idle);
+    tools_end();
     window_close(&idle);
     window_close(&w);
-    MPI_T_finalize();
     MPI_Finalize();
     return 0;
 }

@@ -1,12 +1,16 @@
-"""Builds the component for each Open MPI, and runs the linters and the tests.
+"""Builds the component, and runs its tests.
 
-A test's name is HOST/SETUP/PROGRAM, HOST/script/NAME, lint/NAME or install/NAME. A pattern is a
-shell pattern for a name or its first parts; with no slash, for any one part. Slow tests, the
-outside suites and the applications need --full, or a pattern whose last part names them.
+With no flag it runs a few minutes of them on the Open MPI on PATH, or else on the distribution's.
+--ci and --full add other hosts, of which Open MPI 5.0.7 is built from source the first time.
 
+A test's name is HOST/SETUP/PROGRAM, HOST/unit/NAME, HOST/script/NAME, lint/NAME or install/NAME. A
+pattern is a shell pattern for a name or its first parts; with no slash, for any one part. It may
+choose any set-up, and, if it begins with a host's name, any host. Slow tests, the outside suites
+and the applications need --full, or a pattern whose last part names them.
+
+  scripts/test 'lock_*'
+  scripts/test '*/tcp/*'
   scripts/test lint
-  scripts/test '5.0/tcp/*'
-  scripts/test '*/*/lock_*'
   scripts/test '5.0/tcp/mpich:*' '4.1/*/app:nwchem'
 """
 
@@ -18,13 +22,13 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from . import apps, armci, coverage, hosts, lint, mpich, programs, scripts
-from .component import Build
+from . import apps, armci, coverage, lint, mpich, plan, programs, scripts, units
 from .execution import Run
 from .header import assignments
 from .launch import Launcher, Overrides
-from .model import Failure, Test
-from .selection import Exclusions, is_selected
+from .model import Failure, Test, Tier
+from .plan import Plan
+from .selection import Exclusions, is_selected, names_host
 from .setups import SETUPS
 
 
@@ -40,7 +44,10 @@ def _parse_arguments() -> argparse.Namespace:
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
     add("patterns", nargs="*", metavar="PATTERN")
-    add("--full", action="store_true", help="every test on every host and set-up (hours)")
+    add("--ci", dest="tier", action="store_const", const=Tier.CI, default=Tier.QUICK,
+        help="add the other hosts, more set-ups, the outside suites and all linters")
+    add("--full", dest="tier", action="store_const", const=Tier.FULL,
+        help="every test on every host and set-up (hours)")
     add("--list", action="store_true", help="name the tests, and run none")
     add("--build", action="store_true", help="build the component for the tests, and run none")
     add("--coverage", action="store_true", help="measure line coverage of the component's source")
@@ -55,30 +62,30 @@ def _parse_arguments() -> argparse.Namespace:
     return parser.parse_intermixed_args()
 
 
-def _all_tests(options: argparse.Namespace, builds: list[Build]) -> Iterator[Test]:
+def _all_tests(options: argparse.Namespace, plans: list[Plan]) -> Iterator[Test]:
     """Yields the long tests first, so that the run does not end waiting for one."""
     overrides = Overrides(options.stock, assignments(" ".join(options.mca)), options.limit)
-    ours = not options.coverage and not options.stock
-    sanitized = [Build(hosts.REFERENCE, "asan")] if ours else []
-    launchers = [Launcher(build, setup, overrides)
-                 for build in builds + sanitized for setup in SETUPS.values()]
-    if ours:
-        yield from lint.tests()
+    launchers = [Launcher(each, setup, overrides) for each in plans for setup in SETUPS.values()]
+    unsanitized = [each for each in launchers if not each.build.is_sanitized]
     if not options.stock:
-        yield from scripts.tests(builds)
-    yield from apps.tests(launchers)
+        yield from scripts.tests([each for each in plans if not each.build.is_sanitized])
+        yield from units.tests(plans)
+    if not options.stock and not options.coverage:
+        yield from lint.tests()
+    yield from apps.tests(unsanitized)
     # Listing a suite means downloading it, which a run of other tests should not wait for.
     for name, suite_tests in (("armci", armci.tests), ("mpich", mpich.tests)):
-        if options.full or not options.patterns or any(name in p for p in options.patterns):
-            yield from suite_tests([each for each in launchers if each.build in builds])
+        if (options.tier == Tier.FULL or any(name in pattern for pattern in options.patterns)
+                or (options.tier == Tier.CI and not options.patterns)):
+            yield from suite_tests(unsanitized)
     yield from programs.tests(launchers)
 
 
-def _choose(options: argparse.Namespace, builds: list[Build]) -> list[Test]:
+def _choose(options: argparse.Namespace, plans: list[Plan]) -> list[Test]:
     exclusions = Exclusions()
     chosen, left_out = [], 0
-    for test in _all_tests(options, builds):
-        if is_selected(test, options.patterns, options.full):
+    for test in _all_tests(options, plans):
+        if is_selected(test, options.patterns, options.tier):
             reason = None if options.excluded else exclusions.reason_for(test)
             if options.list:
                 print(test.name + (f"  (left out: {reason})" if reason else ""))
@@ -87,7 +94,7 @@ def _choose(options: argparse.Namespace, builds: list[Build]) -> list[Test]:
             else:
                 chosen.append(test)
     for pattern in options.patterns:
-        if not any(is_selected(test, [pattern], options.full) for test in chosen):
+        if not any(is_selected(test, [pattern], options.tier) for test in chosen):
             raise Failure(f"no test to run matches {pattern}; see --list and --excluded")
     if left_out and not options.list:
         print(f"Left out by tests/exclusions.txt: {left_out}")
@@ -95,9 +102,12 @@ def _choose(options: argparse.Namespace, builds: list[Build]) -> list[Test]:
 
 
 def _test(options: argparse.Namespace, run: Run) -> None:
-    variant = "gcov" if options.coverage else "plain"
-    builds = [Build(host, variant) for host in (hosts.REFERENCE, hosts.system_host())]
-    tests = _choose(options, builds)
+    plans = plan.plans("gcov" if options.coverage else "checked",
+                       options.tier > Tier.QUICK or any(map(names_host, options.patterns)))
+    if options.coverage or options.stock:
+        plans = [each for each in plans if not each.build.is_sanitized]
+    builds = [each.build for each in plans]
+    tests = _choose(options, plans)
     if options.list:
         return
     with ThreadPoolExecutor(options.jobs) as pool:
@@ -110,7 +120,8 @@ def _test(options: argparse.Namespace, run: Run) -> None:
     run.execute(tests, options.jobs)
     if options.coverage:
         percent = coverage.report(builds)
-        if not options.patterns and percent < coverage.REQUIRED_PERCENT:
+        is_whole = options.tier > Tier.QUICK and not options.patterns
+        if is_whole and percent < coverage.REQUIRED_PERCENT:
             run.failed.append(f"coverage is below {coverage.REQUIRED_PERCENT}%")
 
 

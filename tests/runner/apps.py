@@ -4,9 +4,8 @@ import functools
 import re
 from collections.abc import Iterator
 
-from . import hosts
 from .launch import Job, Launcher
-from .model import Attempt, Failure, Test
+from .model import Attempt, Failure, Test, Tier
 from .places import TESTS
 from .process import Result
 from .steps import need_packages, output_of
@@ -51,9 +50,9 @@ def _coarrays(launcher: Launcher, attempt: Attempt) -> None:
 
 def tests(launchers: list[Launcher]) -> Iterator[Test]:
     for launcher in launchers:
-        if launcher.build.host != hosts.system_host():  # the one that they are linked to
+        if not launcher.build.host.is_distribution:  # the one that they are linked to
             continue
         for name, run in (("nwchem", _nwchem), ("mpi4py", _mpi4py), ("coarrays", _coarrays)):
             yield Test(launcher.name(f"app:{name}"), functools.partial(run, launcher),
-                       default=launcher.setup.name in ("node", "tcp"), heavy=True,
-                       prepare=launcher.prepare)
+                       Tier.CI if launcher.setup.name in ("node", "tcp") else Tier.FULL,
+                       heavy=True, prepare=launcher.prepare)

@@ -84,5 +84,5 @@ def tests(launchers: list[Launcher]) -> Iterator[Test]:
             for mode in ["default"] if program.parent.name == "mpi" else list(MODES):
                 yield Test(launcher.name(f"armci:{program.name}@{mode}"),
                            functools.partial(_run, launcher, program, mode),
-                           default=outside.is_default(launcher), heavy=True,
+                           outside.tier_of(launcher), heavy=True,
                            prepare=launcher.prepare)

@@ -1,79 +1,55 @@
-"""Compiles test programs and the libraries loaded into them, when they are out of date."""
+"""Has tests/build.mk build the test programs, and the libraries that are loaded into them."""
 
-import json
-import re
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from . import component
 from .component import Build
-from .hosts import Host
-from .model import Failure
-from .places import TESTS, WORK
+from .places import TESTS
 from .steps import Command, locked, once, output_of
 
-PROGRAM_FLAGS = ["-std=gnu11", "-O2", "-g", "-Wall", "-Wextra", "-pthread", f"-I{TESTS / 'cases'}"]
-PLUGINS = {"mca_btl_sim.so": "simnic", "mca_accelerator_sim.so": "accelerator"}
+
+def built(build: Build) -> Path:
+    return build.objects / "tests" / "built"
 
 
-def _is_current(product: Path, record: Path, command: list[str]) -> bool:
-    try:
-        last_command, inputs = json.loads(record.read_text())
-        built = product.stat().st_mtime
-        return last_command == command and all(Path(i).stat().st_mtime <= built for i in inputs)
-    except FileNotFoundError:
-        return False
-
-
-def compile_c(product: Path, compiler: Command, sources: Sequence[Path],
-              libraries: Command = ()) -> Path:
-    """Builds `product`, unless its command, sources and headers are as they were."""
-    front = [*map(str, compiler), *map(str, sources)]
-    command = [*front, *map(str, libraries), "-o", str(product)]
-    record = product.with_name(f".{product.name}.inputs")
-    with locked(product):
-        if not _is_current(product, record, command):
-            record.unlink(missing_ok=True)
-            rules = output_of([*front, "-w", "-MM"])
-            print(output_of(command), end="", flush=True)
-            record.write_text(json.dumps([command, re.findall(r"(?<= )/\S+", rules)]))
-    return product
-
-
-def program_directory(host: Host) -> Path:
-    return WORK / f"{host.name}-programs"
+def _make(build: Build, directory: str, target: str) -> None:
+    component.configure(build)
+    with locked(build.objects):
+        print(output_of(["make", "--silent", f"-j{os.cpu_count()}", target, "V=1"],
+                        build.objects / directory), end="", flush=True)
 
 
 @once
-def program(host: Host, source: Path) -> Path:
-    return compile_c(program_directory(host) / source.stem,
-                     [host.program("mpicc"), *PROGRAM_FLAGS], [source], ["-lm", "-ldl"])
+def component_archive(build: Build) -> None:
+    """Builds what the unit tests link."""
+    _make(build, ".", "libcomponent.a")
 
 
 @once
-def route_check(host: Host) -> Path:
-    return compile_c(program_directory(host) / "route_check.so",
-                     [host.program("mpicc"), *PROGRAM_FLAGS, "-shared", "-fPIC"],
-                     [TESTS / "support" / "route_check.c"])
+def program(build: Build, source: Path) -> Path:
+    name = source.relative_to(TESTS).with_suffix("")
+    _make(build, "tests", f"built/{name}")
+    return built(build) / name
 
 
-def plugin_sources(host: Host, directory: str) -> list[Path]:
-    if directory == "accelerator" and host.series == "4.1":  # which has no such framework
-        return []
-    return sorted((TESTS / directory).glob("*.c"))
+@once
+def route_check(build: Build) -> Path:
+    _make(build, "tests", "built/route_check.so")
+    return built(build) / "route_check.so"
 
 
 @once
 def test_plugins(build: Build) -> Path:
     """Builds the simulated NIC and accelerator, and returns their directory."""
-    directory = build.home / "test-plugins"
-    sanitizers = component.SANITIZERS.split() if build.variant == "asan" else []
-    compiler = [*component.configured(build, "CC"), *component.compiler_flags(build), *sanitizers,
-                "-UNDEBUG", "-g", "-shared", "-fPIC", "-Wl,-z,defs"]
-    for name, source_directory in PLUGINS.items():
-        sources = plugin_sources(build.host, source_directory)
-        if sources:
-            compile_c(directory / name, compiler, sources, component.configured(build, "OMPI_LIBS"))
-    if not directory.exists():
-        raise Failure("tests/simnic has no sources")
-    return directory
+    _make(build, "tests", "plugins")
+    return built(build) / "plugins"
+
+
+def compile_c(product: Path, compiler: Command, sources: Sequence[Path],
+              libraries: Command = ()) -> Path:
+    """Compiles a program that is outside the component's build, such as a benchmark for MPICH."""
+    with locked(product):
+        print(output_of([*compiler, *sources, *libraries, "-o", product]), end="", flush=True)
+    return product

@@ -14,13 +14,18 @@ from .steps import locked, once, output_of
 
 SOURCE = WORK / "source"
 
-SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
+_ASAN = "-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
+
+# "plain" is the release build, which the benchmark measures. The tests use the others.
 VARIANTS: dict[str, list[str]] = {
     "plain": [],
-    "asan": ["--disable-lto", "--enable-assertions", f"CFLAGS=-O1 -g {SANITIZERS}"],
-    "gcov": ["--disable-lto", "CFLAGS=-O0 -g --coverage -fprofile-update=atomic",
+    "checked": ["--enable-assertions"],
+    "asan": ["--enable-assertions", "--disable-lto", f"CFLAGS=-O1 -g {_ASAN}"],
+    "gcov": ["--enable-assertions", "--disable-lto",
+             "CFLAGS=-O0 -g --coverage -fprofile-update=atomic",
              "LDFLAGS=-Wl,--exclude-libs,libgcov.a"],
 }
+_SANITIZED = ("asan",)
 
 
 @dataclass(frozen=True)
@@ -29,9 +34,13 @@ class Build:
     variant: str = "plain"
 
     @property
+    def is_sanitized(self) -> bool:
+        return self.variant in _SANITIZED
+
+    @property
     def name(self) -> str:
-        """The first part of a test's name. A coverage run measures the plain build's tests."""
-        return f"{self.host.name}-asan" if self.variant == "asan" else self.host.name
+        """The first part of a test's name. A coverage run measures the checked build's tests."""
+        return f"{self.host.name}-{self.variant}" if self.is_sanitized else self.host.name
 
     @property
     def home(self) -> Path:

@@ -23,6 +23,8 @@ def _measure(builds: list[Build]) -> dict[Path, dict[int, bool]]:
     files: dict[Path, dict[int, bool]] = defaultdict(dict)
     for build in builds:
         for notes in build.objects.rglob("*.gcno"):
+            if notes.is_relative_to(build.objects / "tests"):
+                continue
             report = subprocess.run(["gcov", "--json-format", "--stdout", notes], text=True,
                                     cwd=build.objects, capture_output=True, check=True)
             for file in json.loads(report.stdout)["files"]:

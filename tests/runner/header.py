@@ -3,8 +3,8 @@
 In C each is a line "/* KEY: VALUE */"; in a script, "# KEY: VALUE".
 
   ranks: N              required in a program
-  setups: PATTERN...    only on these set-ups (on the reference host, all of them run by default)
-  hosts: SERIES...      only on these Open MPI series
+  setups: PATTERN...    only on these set-ups (on the reference host, CI runs all of them)
+  hosts: SERIES...      only on these Open MPI series; 5.0+ is 5.0 and later
   limit: SECONDS
   nodes: N              this many pretend hosts, on the set-ups that have any
   mca: NAME=VALUE...    more MCA parameters; several such lines give the runs NAME@1, NAME@2, ...
@@ -13,6 +13,7 @@ In C each is a line "/* KEY: VALUE */"; in a script, "# KEY: VALUE".
   expect-abort: REGEX   must fail, and print this
   expect-output: REGEX
   slow                  only under --full, or when a pattern names it
+  quick                 a script that also runs with no flag: it installs and fetches nothing
   alone                 while no other test runs
 """
 
@@ -23,7 +24,7 @@ from pathlib import Path
 from .model import Failure
 
 _LINE = re.compile(r"(?:/\*|#) (?:(ranks|setups|hosts|limit|nodes|mca|routes|expect-abort|"
-                   r"expect-output):\s*(.*?)|(slow|alone))(?:\s*\*/)?")
+                   r"expect-output):\s*(.*?)|(slow|quick|alone))(?:\s*\*/)?")
 
 
 def assignments(text: str) -> dict[str, str]:
@@ -56,4 +57,6 @@ class Header:
         return int(self._values[key][0]) if key in self else default
 
     def allows_series(self, series: str) -> bool:
-        return "hosts" not in self or series in self.words("hosts")
+        return "hosts" not in self or any(
+            float(series) >= float(word[:-1]) if word.endswith("+") else series == word
+            for word in self.words("hosts"))

@@ -1,19 +1,29 @@
-"""The Open MPI installations that the tests run on."""
+"""The Open MPI installations that the tests run on. plan.py says what runs on each."""
 
 import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Optional
 
 from .model import Failure
 from .places import CACHE
 from .steps import library_script, need_packages, once, output_of
 
+_DISTRIBUTION = Path("/usr")
+_TOOLS = ("gcc", "libc6-dev", "make", "autoconf", "automake", "libtool", "pkg-config", "iproute2")
+
 
 @dataclass(frozen=True)
 class Host:
-    name: str
+    name: str  # begins with the series
     series: str
     prefix: Path
+    installer: Optional[str] = None  # the script of scripts/lib that fills the prefix
+
+    @property
+    def is_distribution(self) -> bool:
+        return self.prefix == _DISTRIBUTION
 
     def program(self, name: str) -> Path:
         """Where Debian has several MPIs, plain mpicc and mpirun may be another's."""
@@ -21,23 +31,41 @@ class Host:
         return specific if specific.exists() else self.prefix / "bin" / name
 
 
-REFERENCE = Host("5.0", "5.0", CACHE / "ompi-5.0.7")
+REFERENCE = Host("5.0", "5.0", CACHE / "ompi-5.0.7", "reference-ompi")
+
+
+def _series_in(prefix: Path) -> Optional[str]:
+    """Returns None if the mpicc there is another MPI's."""
+    try:
+        banner = output_of([Host("", "", prefix).program("mpicc"), "--showme:version"])
+    except Failure:
+        return None
+    found = re.search(r"Open MPI (\d+\.\d+)", banner)
+    return found[1] if found else None
 
 
 @once
 def system_host() -> Host:
     """Returns the distribution's Open MPI, which is 4.1 on Debian 12."""
-    need_packages("gcc", "make", "autoconf", "automake", "libtool", "pkg-config", "iproute2",
-                  "libopenmpi-dev", "openmpi-bin")
-    prefix = Path("/usr")
-    banner = output_of([Host("", "", prefix).program("mpicc"), "--showme:version"])
-    found = re.search(r"Open MPI (\d+\.\d+)", banner)
-    if not found:
-        raise Failure(f"the mpicc in {prefix} is not Open MPI's")
-    series = found[1]
-    return Host("system" if series == REFERENCE.series else series, series, prefix)
+    need_packages(*_TOOLS, "libopenmpi-dev", "openmpi-bin")
+    series = _series_in(_DISTRIBUTION)
+    if not series:
+        raise Failure(f"there is no Open MPI in {_DISTRIBUTION}")
+    return Host(f"{series}-system" if series == REFERENCE.series else series, series, _DISTRIBUTION)
+
+
+@once
+def local_host() -> Host:
+    """Returns the Open MPI on PATH, or else the distribution's."""
+    mpicc = shutil.which("mpicc")
+    prefix = Path(mpicc).parent.resolve().parent if mpicc else _DISTRIBUTION
+    series = _series_in(prefix)
+    if prefix == _DISTRIBUTION or not series:
+        return system_host()
+    need_packages(*_TOOLS)
+    return REFERENCE if prefix == REFERENCE.prefix else Host(f"{series}-path", series, prefix)
 
 
 def install(host: Host) -> None:
-    if host == REFERENCE:
-        library_script("reference-ompi")
+    if host.installer:
+        library_script(host.installer)

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Optional
 
-from . import compiler, component, hosts, process
+from . import compiler, component, process
 from .component import Build
-from .model import Attempt, Failure, Skip
+from .model import Attempt, Failure, Skip, Tier
 from .places import TESTS
+from .plan import Plan
 from .process import Result
 from .setups import Setup, expected_routes
 from .steps import Command, once, output_of
@@ -55,6 +56,21 @@ def _asan_runtime(build: Build) -> str:
     return output_of([*component.configured(build, "CC"), "-print-file-name=libasan.so"]).strip()
 
 
+def preloads(build: Build) -> str:
+    """Returns the LD_PRELOAD of a rank: the route check, and what the build needs."""
+    libraries = [_asan_runtime(build)] if build.variant == "asan" else []
+    libraries.append(str(compiler.route_check(build)))
+    if component.configured(build, "OSC_RDMA_PRELOAD") == ["yes"]:
+        libraries.append(str(build.prefix / "lib/osc-rdma/osc_rdma_preload.so"))
+    return ":".join(libraries)
+
+
+def own_btl_files(attempt: Attempt) -> dict[str, str]:
+    """btl/sm names its files by a 16-bit hash of a process id, so jobs need a directory each."""
+    return {f"OMPI_MCA_btl_{name}_backing_directory": str(attempt.scratch)
+            for name in ("sm", "vader")}
+
+
 def _host_list(ranks: int, nodes: int) -> str:
     shares = ((ranks + nodes - 1 - node) // nodes for node in range(nodes))
     return ",".join(f"host{node + 1}:{share}" for node, share in enumerate(shares) if share)
@@ -62,18 +78,25 @@ def _host_list(ranks: int, nodes: int) -> str:
 
 @dataclass(frozen=True)
 class Launcher:
-    build: Build
+    plan: Plan
     setup: Setup
     overrides: Overrides
+
+    @property
+    def build(self) -> Build:
+        return self.plan.build
+
+    @property
+    def tier(self) -> Tier:
+        return self.plan.tier_of(self.setup.name)
 
     def name(self, program: str) -> str:
         return f"{self.build.name}/{self.setup.name}/{program}"
 
     @property
     def prepare(self) -> Callable[[], None]:
-        if self.overrides.stock:
-            return functools.partial(hosts.install, self.build.host)
-        return functools.partial(component.install, self.build)
+        step = component.configure if self.overrides.stock else component.install
+        return functools.partial(step, self.build)
 
     def run(self, attempt: Attempt, job: Job,
             judge: Callable[[Result], None] = Result.require_success) -> None:
@@ -83,12 +106,12 @@ class Launcher:
         evidence = attempt.log.with_suffix(".routes")
         evidence.write_text("")
         mca = {"mpi_yield_when_idle": "1", **self.setup.mca, **job.mca, **self.overrides.mca}
-        environment = {**self.setup.environment, **job.environment}
+        environment = {**own_btl_files(attempt), **self.setup.environment, **job.environment}
         if not self.overrides.stock:
             environment.update(self._checks(job, mca, evidence))
         command = [*self._mpirun(job, mca), "env",
                    *(f"{name}={value}" for name, value in environment.items()), *job.command]
-        slowdown = self.setup.slowdown * (1 if self.build.variant == "plain" else 3)
+        slowdown = self.setup.slowdown * (1 if self.build.variant == "checked" else 3)
         result = process.run(attempt, command, self.overrides.limit or job.limit * slowdown)
 
         if "route check failed" in result.output:
@@ -126,10 +149,6 @@ class Launcher:
         for name, many_hosts in (("ROUTES_ONE_HOST", False), ("ROUTES_MANY_HOSTS", True)):
             routes = expected_routes(mca.get("osc_rdma_paths"), self.setup.nic, many_hosts)
             environment[name] = ",".join(map("=".join, {**routes, **job.routes}.items()))
-        preloads = [str(compiler.route_check(self.build.host))]
-        if component.configured(self.build, "OSC_RDMA_PRELOAD") == ["yes"]:
-            preloads.append(str(self.build.prefix / "lib/osc-rdma/osc_rdma_preload.so"))
-        if self.build.variant == "asan":
-            preloads.insert(0, _asan_runtime(self.build))
+        if self.build.is_sanitized:
             environment.update(SANITIZER_OPTIONS)
-        return {**environment, "LD_PRELOAD": ":".join(preloads)}
+        return {**environment, "LD_PRELOAD": preloads(self.build)}

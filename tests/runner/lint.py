@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import component, process
+from . import component, includes, includes_selftest, process
 from .component import Build
 from .hosts import REFERENCE
-from .model import Attempt, Test
+from .model import Attempt, Failure, Test, Tier
 from .places import TESTS, TOP, WORK, project_files
 from .steps import Command, need_packages
 
@@ -53,13 +53,21 @@ def _mypy(attempt: Attempt) -> None:
 def _clang_tidy(files: list[Path], attempt: Attempt) -> None:
     # The analyzer learns from assertions. Open MPI's headers name GCC's _Float16, which clang 14
     # lacks. Without carets, clang does not count aloud the warnings that it hides.
-    flags = [*component.compiler_flags(Build(REFERENCE)), f"-I{TESTS / 'cases'}", "-UNDEBUG",
-             "-D_Float16=float", "-fno-caret-diagnostics"]
+    flags = [*component.compiler_flags(Build(REFERENCE, "checked")), f"-I{TESTS / 'lib'}",
+             f"-I{TESTS / 'cases'}", "-D_Float16=float", "-fno-caret-diagnostics"]
     flags = [flag for flag in flags if not flag.startswith("-mmemset-strategy")]  # GCC's alone
     _lint(attempt, "clang-tidy", ["--quiet", *files, "--", *flags])
 
 
+def _includes(attempt: Attempt) -> None:
+    faults = list(includes.faults(TOP, project_files()))
+    if faults:
+        raise Failure("the layers of tests/runner/includes.py are broken\n" + "\n".join(faults))
+
+
 def tests() -> Iterator[Test]:
+    yield Test("lint/includes", _includes, Tier.QUICK)
+    yield Test("lint/includes-selftest", includes_selftest.run, Tier.QUICK)
     for name, run in (("clang-format", _clang_format), ("shellcheck", _shellcheck),
                       ("flake8", _flake8), ("mypy", _mypy)):
         yield Test(f"lint/{name}", run)

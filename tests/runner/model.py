@@ -1,5 +1,6 @@
 """What a test is, and how it ends."""
 
+import enum
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,14 @@ class Failure(Exception):
 
 class Skip(Exception):
     """Ends a test that cannot run on this machine."""
+
+
+class Tier(enum.IntEnum):
+    """How much a run with no pattern does. Each tier includes those before it."""
+
+    QUICK = enum.auto()
+    CI = enum.auto()
+    FULL = enum.auto()
 
 
 @dataclass
@@ -28,7 +37,7 @@ class Attempt:
 class Test:
     name: str
     run: Callable[[Attempt], None]
-    default: bool = True  # runs when no pattern is given
+    tier: Tier = Tier.CI
     heavy: bool = False  # a pattern that ends in "/*" passes it over
     alone: bool = False  # runs while no other test does
     prepare: Optional[Callable[[], object]] = None  # if this fails, no test runs

@@ -111,4 +111,4 @@ def tests(launchers: list[Launcher]) -> Iterator[Test]:
             suffix = f"@{seen[name]}" if totals[name] > 1 else ""
             yield Test(launcher.name(f"mpich:{name}{suffix}"),
                        functools.partial(_run, launcher, words),
-                       default=outside.is_default(launcher), heavy=True, prepare=launcher.prepare)
+                       outside.tier_of(launcher), heavy=True, prepare=launcher.prepare)

@@ -1,4 +1,4 @@
-"""What the outside suites share: where they are built, and where they run by default."""
+"""What the outside suites share: where they are built, and where CI runs them."""
 
 import contextlib
 import shutil
@@ -7,7 +7,8 @@ from pathlib import Path
 
 from .hosts import REFERENCE, Host
 from .launch import Launcher
-from .places import CACHE
+from .model import Tier
+from .places import CACHE, digest
 from .steps import Command, library_script, locked, output_of
 
 HOST_NOISE = (
@@ -22,11 +23,12 @@ def source_of(suite: str) -> Path:
 
 def build_directory(suite: str, host: Host) -> Path:
     """Their programs do not depend on the checkout, so all checkouts share them."""
-    return CACHE / "suites" / f"{suite}-{host.name}"
+    return CACHE / "suites" / f"{suite}-{host.name}-{digest(host.prefix)}"
 
 
-def is_default(launcher: Launcher) -> bool:
-    return launcher.build.name == REFERENCE.name and launcher.setup.name == "node"
+def tier_of(launcher: Launcher) -> Tier:
+    in_ci = launcher.build.name == REFERENCE.name and launcher.setup.name == "node"
+    return Tier.CI if in_ci else Tier.FULL
 
 
 @contextlib.contextmanager

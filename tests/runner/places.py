@@ -6,6 +6,12 @@ import os
 import subprocess
 from pathlib import Path
 
+
+def digest(path: Path) -> str:
+    """Tells paths apart in the name of a directory."""
+    return hashlib.sha256(bytes(path)).hexdigest()[:8]
+
+
 TOP = Path(__file__).resolve().parents[2]
 TESTS = TOP / "tests"
 SCRIPT_LIBRARY = TOP / "scripts" / "lib"
@@ -14,7 +20,7 @@ _USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = Path(os.environ.get("OSC_RDMA_CACHE") or _USER_CACHE / "osc-rdma").absolute()
 
 # What is built from this checkout. Other checkouts share the rest of the cache.
-WORK = CACHE / "checkouts" / f"{TOP.name}-{hashlib.sha256(bytes(TOP)).hexdigest()[:8]}"
+WORK = CACHE / "checkouts" / f"{TOP.name}-{digest(TOP)}"
 LOGS = WORK / "logs"
 
 

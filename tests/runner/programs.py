@@ -10,12 +10,12 @@ from . import compiler, setups
 from .header import Header, assignments
 from .hosts import REFERENCE
 from .launch import DEFAULT_LIMIT, Job, Launcher
-from .model import Attempt, Failure, Test
+from .model import Attempt, Failure, Test, Tier
 from .places import TESTS, TOP
 from .process import SKIP_STATUS, Result
 
 
-def sources() -> list[Path]:
+def _sources() -> list[Path]:
     return sorted([*TESTS.glob("cases/*.c"), *TESTS.glob("programs/*.c")])
 
 
@@ -33,7 +33,7 @@ def _run(launcher: Launcher, source: Path, header: Header, mca: str, attempt: At
     if "ranks" not in header:
         raise Failure(f"{source.name} does not begin with /* ranks: N */")
     routes = " ".join(header.words("routes"))
-    job = Job([compiler.program(launcher.build.host, source)], header.number("ranks"),
+    job = Job([compiler.program(launcher.build, source)], header.number("ranks"),
               limit=header.number("limit", DEFAULT_LIMIT), mca=assignments(mca),
               nodes=header.number("nodes"), routes={} if routes == "none" else assignments(routes),
               evidence=() if routes == "none" else ("checked",))
@@ -45,18 +45,18 @@ def _on(launcher: Launcher, source: Path, header: Header) -> Iterator[Test]:
     if not header.allows_series(build.host.series) or not any(
             fnmatchcase(setup.name, pattern) for pattern in header.words("setups") or ["*"]):
         return
-    default = setups.is_default(build, setup) or (
-        "setups" in header and build.name == REFERENCE.name)
+    tier = Tier.FULL if "slow" in header else launcher.tier
+    if "setups" in header and "slow" not in header and build.name == REFERENCE.name:
+        tier = min(tier, Tier.CI)
     runs = header.lines("mca") or [""]
     for number, mca in enumerate(runs, 1):
         yield Test(launcher.name(source.stem + (f"@{number}" if len(runs) > 1 else "")),
                    functools.partial(_run, launcher, source, header, mca),
-                   default=default and "slow" not in header, heavy="slow" in header,
-                   alone="alone" in header, prepare=launcher.prepare)
+                   tier, heavy="slow" in header, alone="alone" in header, prepare=launcher.prepare)
 
 
 def tests(launchers: list[Launcher]) -> Iterator[Test]:
-    headers = {source: Header(source) for source in sources()}
+    headers = {source: Header(source) for source in _sources()}
     for source, header in headers.items():
         for pattern in header.words("setups"):
             if not any(fnmatchcase(name, pattern) for name in setups.SETUPS):

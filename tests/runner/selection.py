@@ -1,10 +1,11 @@
 """Chooses tests by pattern, and reads the list of those that are left out."""
 
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Optional
 
-from .model import Failure, Test
+from .model import Failure, Test, Tier
 from .places import TESTS
 
 EXCLUSIONS = TESTS / "exclusions.txt"
@@ -24,11 +25,16 @@ def _names_program(name: str, pattern: str) -> bool:
     return last != "*" and matches(name.rsplit("/", 1)[-1], last)
 
 
-def is_selected(test: Test, patterns: Sequence[str], full: bool) -> bool:
+def names_host(pattern: str) -> bool:
+    """A host's name begins with its series, and no other part of a name with a digit."""
+    return bool(re.match(r"\[?\d", pattern))
+
+
+def is_selected(test: Test, patterns: Sequence[str], tier: Tier) -> bool:
     if not patterns:
-        return full or test.default
+        return test.tier <= tier
     return any(matches(test.name, pattern)
-               and (full or not test.heavy or _names_program(test.name, pattern))
+               and (tier == Tier.FULL or not test.heavy or _names_program(test.name, pattern))
                for pattern in patterns)
 
 

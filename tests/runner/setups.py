@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Optional
 
-from .component import Build
-
 
 @dataclass(frozen=True)
 class Setup:
@@ -28,7 +26,8 @@ def _simulated(profile: str) -> Setup:
 
 
 SETUPS = {setup.name: setup for setup in (
-    Setup("node"),
+    # As in Debian's settings. With no NIC these do nothing, but btl/ofi sleeps a second over it.
+    Setup("node", {"btl": "^ofi,uct,openib"}),
     Setup("copy", _over("self,sm", osc_rdma_paths="copy")),
     Setup("message", _over("self,sm", osc_rdma_paths="message")),
     Setup("uct", _over("self,uct", btl_uct_memory_domains="posix", osc_rdma_paths="message")),
@@ -41,17 +40,6 @@ SETUPS = {setup.name: setup for setup in (
     *map(_simulated, ("full", "ofi", "uct", "ugni", "minimal")),
     Setup("sim-hosts", _over("self,sm,tcp,sim", btl_sim_profile="ugni"), nodes=2, nic="sim"),
 )}
-
-# Where every program runs by default: each path on the reference, and a sample elsewhere.
-_DEFAULT_ON_REFERENCE = {"node", "copy", "message", "tcp", "ofi-shm", "sim-minimal"}
-_DEFAULT_ON_SYSTEM = {"node", "tcp"}
-_DEFAULT_SANITIZED = {"tcp", "sim-ugni"}
-
-
-def is_default(build: Build, setup: Setup) -> bool:
-    if build.variant == "asan":
-        return setup.name in _DEFAULT_SANITIZED
-    return setup.name in (_DEFAULT_ON_REFERENCE if build.name == "5.0" else _DEFAULT_ON_SYSTEM)
 
 
 def expected_routes(paths: Optional[str], nic: str, many_hosts: bool) -> dict[str, str]:

@@ -17,7 +17,9 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-enum { TEXT = 256, HOST_NAME = 72 };
+enum { TEXT = 256, HOST_NAME = 72, MOST_WORDS = 64 };
+
+extern char **environ;
 
 typedef enum { UNMAPPED, MAPPED } memory_t;
 
@@ -153,6 +155,35 @@ EXPORT int MPI_Win_allocate_shared(MPI_Aint size, int unit, MPI_Info info, MPI_C
 {
     peers_t peers = find_peers(comm);
     return check(PMPI_Win_allocate_shared(size, unit, info, comm, base, win), win, MAPPED, peers);
+}
+
+static void append_word(char **words, int *used, const char *word)
+{
+    if (MOST_WORDS == *used) {
+        fail("a spawned command", "too long", "fewer arguments");
+    }
+    words[(*used)++] = (char *) word;
+}
+
+/* Spawned ranks get none of this rank's environment, and must join in its checks. */
+EXPORT int MPI_Comm_spawn(const char *command, char *arguments[], int count, MPI_Info info,
+                          int root, MPI_Comm comm, MPI_Comm *children, int errors[])
+{
+    static const char *const passed_on[] = {"LD_PRELOAD=", "ROUTES_", "ASAN_", "UBSAN_", "TSAN_"};
+    char *words[MOST_WORDS + 1] = {NULL};
+    int used = 0;
+    for (char **entry = environ; NULL != *entry; entry++) {
+        for (size_t i = 0; i < sizeof passed_on / sizeof passed_on[0]; i++) {
+            if (0 == strncmp(*entry, passed_on[i], strlen(passed_on[i]))) {
+                append_word(words, &used, *entry);
+            }
+        }
+    }
+    append_word(words, &used, command);
+    for (; MPI_ARGV_NULL != arguments && NULL != *arguments; arguments++) {
+        append_word(words, &used, *arguments);
+    }
+    return PMPI_Comm_spawn("env", words, count, info, root, comm, children, errors);
 }
 
 EXPORT int MPI_Finalize(void)

@@ -1,0 +1,43 @@
+"""What runs where, and in which tier: one line for each build of the component."""
+
+from dataclasses import dataclass, replace
+
+from . import hosts
+from .component import Build
+from .model import Tier
+
+_QUICK_SETUPS = ("node", "tcp", "sim-ugni")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A build, and the set-ups on which it runs every program. The others wait for --full."""
+
+    build: Build
+    ci: tuple[str, ...] = ()
+    quick: tuple[str, ...] = ()
+
+    @property
+    def tier(self) -> Tier:
+        """The first tier that has this build."""
+        return Tier.QUICK if self.quick else Tier.CI if self.ci else Tier.FULL
+
+    def tier_of(self, setup: str) -> Tier:
+        return Tier.QUICK if setup in self.quick else Tier.CI if setup in self.ci else Tier.FULL
+
+
+def _beyond_local(variant: str) -> list[Plan]:
+    return [
+        Plan(Build(hosts.REFERENCE, variant),
+             ci=("node", "copy", "message", "tcp", "ofi-shm", "sim-minimal")),
+        Plan(Build(hosts.system_host(), variant), ci=_QUICK_SETUPS),
+        Plan(Build(hosts.REFERENCE, "asan"), ci=("tcp", "sim-ugni")),
+    ]
+
+
+def plans(variant: str, every_host: bool) -> list[Plan]:
+    """Returns the plan for the local Open MPI and, if asked, those for all the others."""
+    local = Build(hosts.local_host(), variant)
+    found = {plan.build: plan for plan in (_beyond_local(variant) if every_host else [])}
+    found[local] = replace(found.get(local, Plan(local)), quick=_QUICK_SETUPS)
+    return list(found.values())
