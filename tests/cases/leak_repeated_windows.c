@@ -1,16 +1,8 @@
 /* ranks: 2 */
-/* Creating, using and freeing windows over and over does not grow the heap
- * (measured with glibc). */
-#include "check.h"
-#include <malloc.h>
+/* Creating, using and freeing windows over and over does not grow the heap. */
+#include "resources.h"
 
 enum { WARM_UP = 50, ROUNDS = 200, SLACK = 32 * 1024 };
-
-static long long heap_in_use(void)
-{
-    struct mallinfo2 heap = mallinfo2();
-    return (long long) (heap.uordblks + heap.hblkhd);
-}
 
 int main(int argc, char **argv)
 {
@@ -20,7 +12,7 @@ int main(int argc, char **argv)
         long long before = 0;
         for (int round = 0; round < WARM_UP + ROUNDS; round++) {
             if (round == WARM_UP)
-                before = heap_in_use();
+                before = heap_bytes();
             window w = window_open(f, 4096, MPI_COMM_WORLD);
             MPI_Win_fence(MPI_MODE_NOPRECEDE, w.win);
             MPI_Put(&round, 1, MPI_INT, peer, w.at[peer], 1, MPI_INT, w.win);
@@ -28,7 +20,7 @@ int main(int argc, char **argv)
             CHECK(*(int *) w.base, round);
             window_close(&w);
         }
-        long long growth = heap_in_use() - before;
+        long long growth = heap_bytes() - before;
         CHECK(growth > SLACK ? growth : 0, 0);
     }
     MPI_Finalize();

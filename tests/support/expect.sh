@@ -23,3 +23,13 @@ expect_absent() {
         exit 1
     fi
 }
+
+# served ROUTES LAUNCHER... PROGRAM: runs a job, and fails unless osc-rdma serves its windows on
+# these routes, which are as tests/support/route_check.c takes them.
+served() {
+    local evidence
+    evidence=$(mktemp)
+    "${@:2:$#-2}" env LD_PRELOAD="$OSC_RDMA_PRELOADS" ROUTES_EVIDENCE="$evidence" \
+        ROUTES_ONE_HOST="$1" ROUTES_MANY_HOSTS="$1" "${!#}" || return
+    grep -q '^checked' "$evidence" || { echo "no window was checked" >&2 && return 1; }
+}
