@@ -22,7 +22,7 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from . import apps, armci, coverage, lint, mpich, plan, programs, scripts, units
+from . import apps, armci, coverage, lint, mpich, plan, programs, roce, scripts, units
 from .execution import Run
 from .header import assignments
 from .launch import Launcher, Overrides
@@ -79,6 +79,7 @@ def _all_tests(options: argparse.Namespace, plans: list[Plan]) -> Iterator[Test]
                 or (options.tier == Tier.CI and not options.patterns)):
             yield from suite_tests(unsanitized)
     yield from programs.tests(launchers)
+    yield from roce.tests(plans, overrides)
 
 
 def _choose(options: argparse.Namespace, plans: list[Plan]) -> list[Test]:

@@ -98,11 +98,18 @@ class Launcher:
         step = component.configure if self.overrides.stock else component.install
         return functools.partial(step, self.build)
 
+    def on_hosts(self, nodes: int) -> list[str]:
+        """Returns the words that run a command on the first of that many pretend hosts."""
+        if not _can_pretend_hosts():
+            raise Skip("pretend hosts need root")
+        return [str(TESTS / "support" / "on-hosts"), str(nodes)]
+
+    def routes(self, mca: Mapping[str, str], many_hosts: bool) -> dict[str, str]:
+        return expected_routes(mca.get("osc_rdma_paths"), self.setup.nic, many_hosts)
+
     def run(self, attempt: Attempt, job: Job,
             judge: Callable[[Result], None] = Result.require_success) -> None:
         """Runs the job. `judge` raises Failure unless the result is right."""
-        if self.setup.nodes > 1 and not _can_pretend_hosts():
-            raise Skip("pretend hosts need root")
         evidence = attempt.log.with_suffix(".routes")
         evidence.write_text("")
         mca = {"mpi_yield_when_idle": "1", **self.setup.mca, **job.mca, **self.overrides.mca}
@@ -130,7 +137,7 @@ class Launcher:
         if self.setup.nodes > 1:
             nodes = job.nodes or self.setup.nodes
             # PMIx's default store, gds/shmem2, has crashed when launched across pretend hosts.
-            before += [str(TESTS / "support" / "on-hosts"), str(nodes), "env", "PMIX_MCA_gds=hash"]
+            before += [*self.on_hosts(nodes), "env", "PMIX_MCA_gds=hash"]
             flags += ["--host", _host_list(job.ranks, nodes)]
         if any("sim" in value.split(",") for value in mca.values()):
             path = f"{compiler.test_plugins(self.build)}:SYSTEM_DEFAULT"
@@ -147,7 +154,7 @@ class Launcher:
         """Returns the environment that loads route_check, and any sanitizer, into a rank."""
         environment = {"ROUTES_EVIDENCE": str(evidence)}
         for name, many_hosts in (("ROUTES_ONE_HOST", False), ("ROUTES_MANY_HOSTS", True)):
-            routes = expected_routes(mca.get("osc_rdma_paths"), self.setup.nic, many_hosts)
+            routes = self.routes(mca, many_hosts)
             environment[name] = ",".join(map("=".join, {**routes, **job.routes}.items()))
         if self.build.is_sanitized:
             environment.update(SANITIZER_OPTIONS)
