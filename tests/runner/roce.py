@@ -42,8 +42,11 @@ class Flavor:
 
 
 _FLAVORS = (
+    # Under btl/uct, UCX's registration cache misses an munmap, and the NIC then writes to pages
+    # that are gone, for stock too. Open MPI's own cache, above it, stays on.
     Flavor("roce", "rdma", "uct",
-           {"pml": "ob1", "btl": "self,sm,tcp,uct", "btl_uct_memory_domains": "rxe0"}, {}),
+           {"pml": "ob1", "btl": "self,sm,tcp,uct", "btl_uct_memory_domains": "rxe0"},
+           {"UCX_IB_REG_METHODS": "direct"}),
 )
 
 # The suffix of a set-up's name, the delay of its wire each way, and what CI runs on it.
