@@ -27,10 +27,13 @@ built/libtests.a: $(call objects_in,lib/*.c lib/*/*.c)
 	$(AM_V_GEN)rm -f $@ && $(AR) rcs $@ $^
 
 $(patsubst %.c,built/%,$(call sources_in,cases/*.c programs/*.c)): %: %.o built/libtests.a
-	$(AM_V_GEN)$(program_compiler) $(LDFLAGS) $^ -lm -ldl -o $@
+	$(AM_V_GEN)$(program_compiler) $(LDFLAGS) $^ $(exports) -lm -ldl -o $@
 
 $(patsubst %.c,built/%,$(call sources_in,unit/*.c)): %: %.o built/libtests.a ../libcomponent.a
 	$(AM_V_GEN)$(component_compiler) $(LDFLAGS) $^ $(OMPI_LIBS) $(LIBS) -lm -o $@
+
+# It counts these calls, so the plugin must see its definitions of them.
+built/cases/maxloc_array_to_busy_neighbour: exports = '-Wl,--export-dynamic-symbol=process_vm_*'
 
 built/route_check.so: built/support/route_check.o
 	$(AM_V_GEN)$(program_compiler) $(LDFLAGS) -shared $^ -o $@

@@ -61,6 +61,14 @@ void init_alone(void)
     MPI_Init(NULL, NULL);
 }
 
+int skip(const char *why)
+{
+    printf("skipped: %s\n", why);
+    fflush(stdout);
+    MPI_Finalize();
+    return SKIPPED;
+}
+
 void *zeroed(size_t bytes)
 {
     void *memory = calloc(1, bytes);

@@ -32,6 +32,9 @@ void init_threads(void);
 /* For a unit test that needs datatypes or operations: starts MPI with no mpirun and no network. */
 void init_alone(void);
 
+/* Collective. Says why and ends MPI. Returns the status with which main() is to end. */
+int skip(const char *why);
+
 void *zeroed(size_t bytes);
 
 /* Not MPI_Wtime, so that a rank can keep time while it makes no MPI call. */

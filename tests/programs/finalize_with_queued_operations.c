@@ -1,5 +1,5 @@
 /* ranks: 2 */
-/* setups: node message tcp */
+/* setups: node message tcp sim-full sim-ugni */
 /* MPI_Finalize neither hangs nor crashes over small operations that were never completed, and so
  * may still be queued or merged. Each is carried out once or not at all, and what was flushed
  * stays. */

@@ -1,5 +1,6 @@
 /* ranks: 2 */
 /* setups: node tcp sim-full */
+/* mca: osc_rdma_lenient=0 */
 /* expect-output: info key: same_size */
 /* expect-output: "perhaps" */
 /* expect-output: info key: accumulate_ordering */

@@ -1,29 +1,46 @@
 /* ranks: 2 */
+/* mca: osc_rdma_lenient=0 */
 /* Bad arguments that Open MPI's bindings let through return their error class and write nothing. */
 #include "misuse.h"
 
 enum { BYTES = 64 };
 
+/* As with a send and a receive, it is an error only if more is sent than the other side names. */
+static void sender_too_large(const window *w, int target, int count, MPI_Datatype type, int ints)
+{
+    int in[MISUSE_INTS], out[MISUSE_INTS];
+    MPI_Request request;
+    MPI_Win win = w->win;
+    memset(in, FILLER, sizeof in);
+    memset(out, FILLER, sizeof out);
+#define TO target, w->at[target], count, type
+#define CHECK_TYPE(call) CHECK_CLASS(call, MPI_ERR_TYPE)
+    CHECK_TYPE(MPI_Put(in, ints + 1, MPI_INT, TO, win));
+    CHECK_TYPE(MPI_Rput(in, ints + 1, MPI_INT, TO, win, &request));
+    CHECK_TYPE(MPI_Get(out, ints - 1, MPI_INT, TO, win));
+    CHECK_TYPE(MPI_Rget(out, ints - 1, MPI_INT, TO, win, &request));
+    for (int i = 0; i < 2; i++) {
+        MPI_Op op = i ? MPI_SUM : MPI_REPLACE;
+        CHECK_TYPE(MPI_Accumulate(in, ints + 1, MPI_INT, TO, op, win));
+        CHECK_TYPE(MPI_Raccumulate(in, ints + 1, MPI_INT, TO, op, win, &request));
+        CHECK_TYPE(MPI_Get_accumulate(in, ints + 1, MPI_INT, out, ints, MPI_INT, TO, op, win));
+        CHECK_TYPE(MPI_Get_accumulate(in, ints, MPI_INT, out, ints - 1, MPI_INT, TO, op, win));
+        CHECK_TYPE(
+            MPI_Rget_accumulate(in, ints + 1, MPI_INT, out, ints, MPI_INT, TO, op, win, &request));
+    }
+    CHECK_TYPE(MPI_Get_accumulate(NULL, 0, MPI_INT, out, ints - 1, MPI_INT, TO, MPI_NO_OP, win));
+#undef TO
+#undef CHECK_TYPE
+    CHECK(bytes_other_than(FILLER, out, sizeof out), 0);
+}
+
 static void unequal_sizes(const window *w, int target)
 {
-    const MPI_Aint at = w->at[target];
     MPI_Datatype three = committed_vector(3, 1, 2, MPI_INT);
-    CHECK_REFUSED(w->win, ((access_t){target, at, 2, MPI_INT, 3}), MPI_ERR_TYPE);
-    CHECK_REFUSED(w->win, ((access_t){target, at, 3, MPI_INT, 2}), MPI_ERR_TYPE);
-    CHECK_REFUSED(w->win, ((access_t){target, at, 1, three, 4}), MPI_ERR_TYPE);
-    CHECK_REFUSED(w->win, ((access_t){target, at, 2, three, 3}), MPI_ERR_TYPE);
+    sender_too_large(w, target, 2, MPI_INT, 2);
+    sender_too_large(w, target, 1, three, 3);
+    sender_too_large(w, target, 2, three, 6);
     MPI_Type_free(&three);
-
-    int in[3] = {1, 1, 1}, out[3] = {1, 1, 1};
-    for (int count = 1; count <= 3; count += 2) {
-        CHECK_CLASS(MPI_Get_accumulate(in, 2, MPI_INT, out, count, MPI_INT, target, at, 2, MPI_INT,
-                                       MPI_SUM, w->win),
-                    MPI_ERR_TYPE);
-        CHECK_CLASS(MPI_Get_accumulate(in, count, MPI_INT, out, 2, MPI_INT, target, at, 2, MPI_INT,
-                                       MPI_SUM, w->win),
-                    MPI_ERR_TYPE);
-    }
-    CHECK(out[0] + out[1] + out[2], 3);
 }
 
 /* MPI fixes this signature. */

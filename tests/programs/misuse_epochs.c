@@ -1,6 +1,6 @@
 /* ranks: 2 */
-/* mca: osc_rdma_locking_mode=two_level */
-/* mca: osc_rdma_locking_mode=on_demand */
+/* mca: osc_rdma_locking_mode=two_level osc_rdma_lenient=0 */
+/* mca: osc_rdma_locking_mode=on_demand osc_rdma_lenient=0 */
 /* A call in no epoch or the wrong one returns MPI_ERR_RMA_SYNC and writes nothing. The epoch that
  * is open, and the window, go on working. */
 #include "misuse.h"

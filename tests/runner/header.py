@@ -7,12 +7,14 @@ In C each is a line "/* KEY: VALUE */"; in a script, "# KEY: VALUE".
   hosts: SERIES...      only on these Open MPI series; 5.0+ is 5.0 and later
   limit: SECONDS
   nodes: N              this many pretend hosts, on the set-ups that have any
+  cyclic                deal the ranks to the pretend hosts in turn, and not in blocks
   mca: NAME=VALUE...    more MCA parameters; several such lines give the runs NAME@1, NAME@2, ...
   routes: KIND=PATTERN...   overrides what tests/support/route_check.c expects
   routes: none          the program creates no window
   expect-abort: REGEX   must fail, and print this
   expect-output: REGEX
   slow                  only under --full, or when a pattern names it
+  sleeps                takes seconds, so below --full runs only on one node, TCP and a NIC
   quick                 a script that also runs with no flag: it installs and fetches nothing
   alone                 while no other test runs
 """
@@ -24,7 +26,7 @@ from pathlib import Path
 from .model import Failure
 
 _LINE = re.compile(r"(?:/\*|#) (?:(ranks|setups|hosts|limit|nodes|mca|routes|expect-abort|"
-                   r"expect-output):\s*(.*?)|(slow|quick|alone))(?:\s*\*/)?")
+                   r"expect-output):\s*(.*?)|(cyclic|slow|sleeps|quick|alone))(?:\s*\*/)?")
 
 
 def assignments(text: str) -> dict[str, str]:

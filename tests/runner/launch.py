@@ -32,6 +32,7 @@ class Job:
     mca: Mapping[str, str] = field(default_factory=dict)
     environment: Mapping[str, str] = field(default_factory=dict)
     nodes: Optional[int] = None  # how many pretend hosts, where the set-up has any
+    cyclic: bool = False  # ranks are dealt to those hosts in turn
     routes: Mapping[str, str] = field(default_factory=dict)  # overrides the set-up's
     evidence: tuple[str, ...] = ("checked",)  # route_check must record one of these, if any
 
@@ -132,6 +133,7 @@ class Launcher:
             # PMIx's default store, gds/shmem2, has crashed when launched across pretend hosts.
             before += [str(TESTS / "support" / "on-hosts"), str(nodes), "env", "PMIX_MCA_gds=hash"]
             flags += ["--host", _host_list(job.ranks, nodes)]
+            flags += ["--map-by", "node"] if job.cyclic else []
         if any("sim" in value.split(",") for value in mca.values()):
             path = f"{compiler.test_plugins(self.build)}:SYSTEM_DEFAULT"
             before += ["env", f"OMPI_MCA_opal_mca_base_component_path={path}"]

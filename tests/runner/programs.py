@@ -35,9 +35,19 @@ def _run(launcher: Launcher, source: Path, header: Header, mca: str, attempt: At
     routes = " ".join(header.words("routes"))
     job = Job([compiler.program(launcher.build, source)], header.number("ranks"),
               limit=header.number("limit", DEFAULT_LIMIT), mca=assignments(mca),
-              nodes=header.number("nodes"), routes={} if routes == "none" else assignments(routes),
+              nodes=header.number("nodes"), cyclic="cyclic" in header,
+              routes={} if routes == "none" else assignments(routes),
               evidence=() if routes == "none" else ("checked",))
     launcher.run(attempt, job, functools.partial(_judge, header))
+
+
+def _tier(launcher: Launcher, header: Header) -> Tier:
+    is_main = launcher.setup.name in ("node", "tcp") or launcher.setup.nic == "sim"
+    if "slow" in header or ("sleeps" in header and (launcher.build.is_sanitized or not is_main)):
+        return Tier.FULL
+    if "setups" in header and launcher.build.name == REFERENCE.name:
+        return min(launcher.tier, Tier.CI)
+    return launcher.tier
 
 
 def _on(launcher: Launcher, source: Path, header: Header) -> Iterator[Test]:
@@ -45,14 +55,12 @@ def _on(launcher: Launcher, source: Path, header: Header) -> Iterator[Test]:
     if not header.allows_series(build.host.series) or not any(
             fnmatchcase(setup.name, pattern) for pattern in header.words("setups") or ["*"]):
         return
-    tier = Tier.FULL if "slow" in header else launcher.tier
-    if "setups" in header and "slow" not in header and build.name == REFERENCE.name:
-        tier = min(tier, Tier.CI)
     runs = header.lines("mca") or [""]
     for number, mca in enumerate(runs, 1):
         yield Test(launcher.name(source.stem + (f"@{number}" if len(runs) > 1 else "")),
                    functools.partial(_run, launcher, source, header, mca),
-                   tier, heavy="slow" in header, alone="alone" in header, prepare=launcher.prepare)
+                   _tier(launcher, header), heavy="slow" in header,
+                   alone="alone" in header, prepare=launcher.prepare)
 
 
 def tests(launchers: list[Launcher]) -> Iterator[Test]:
