@@ -13,15 +13,6 @@ typedef struct {
     MPI_Aint at;
 } array_t;
 
-static const element_t *element_of(MPI_Datatype type)
-{
-    const element_t *element = elements;
-    while (element->type != type) {
-        element++;
-    }
-    return element;
-}
-
 /* Sets every part of `count` elements to the same small number. */
 static void fill(const element_t *element, char *bytes, int count, int value)
 {

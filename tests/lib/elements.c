@@ -96,6 +96,15 @@ const element_t elements[] = {
 
 const int element_count = sizeof elements / sizeof elements[0];
 
+const element_t *element_of(MPI_Datatype type)
+{
+    const element_t *element = elements;
+    while (element->type != type) {
+        element++;
+    }
+    return element;
+}
+
 bool element_allows(const element_t *element, int op)
 {
     return element->group >> op & 1;

@@ -64,6 +64,8 @@ extern const element_t elements[];
 extern const int element_count;
 enum { WORD_ELEMENTS = 4, COMMON_ELEMENTS = 7 };
 
+const element_t *element_of(MPI_Datatype type);
+
 bool element_allows(const element_t *element, int op);
 
 bool element_allows_compare_and_swap(const element_t *element);

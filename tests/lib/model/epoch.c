@@ -2,12 +2,13 @@
 
 #include <pthread.h>
 
+#include "model/churn.h"
 #include "model/issue.h"
 #include "model/window.h"
 
 typedef struct {
     model_t *model;
-    int thread;
+    int thread, from, to; /* it runs its own of the actions in [from, to) */
     random_t random;
 } worker_t;
 
@@ -21,6 +22,22 @@ static void run_actions(worker_t *worker, int from, int to)
     for (int i = from; i < to; i++) {
         if (worker->model->actions[i].thread == worker->thread) {
             action_run(worker->model, &worker->model->actions[i]);
+            if (one_in(&worker->random, 8)) {
+                churn(worker->model, worker->thread, &worker->random);
+            }
+        }
+    }
+}
+
+/* MPI_MODE_NOPUT is a promise that no such call comes, whatever its count. */
+static void run_empty_transfers(worker_t *worker)
+{
+    const model_t *model = worker->model;
+    while (one_in(&worker->random, 2)) {
+        const int target = random_below(&worker->random, model->size);
+        const bool is_open = EPOCH_PSCW != model->epoch || model->accesses[model->rank][target];
+        if (is_open && (is_passive(model) || model->targets[target].updated)) {
+            empty_transfer(model, target, &worker->random);
         }
     }
 }
@@ -29,7 +46,7 @@ static void run_actions(worker_t *worker, int from, int to)
 static bool lock_if_used(worker_t *worker, int target, int from, int to)
 {
     const model_t *model = worker->model;
-    bool used = false, exclusive = one_in(&worker->random, 3), alone = EPOCH_MIXED != model->epoch;
+    bool used = false, exclusive = one_in(&worker->random, 3), alone = !is_mixed(model);
     for (int i = from; i < to; i++) {
         const action_t *action = &model->actions[i];
         if (action->thread == worker->thread && action->target == target) {
@@ -50,6 +67,9 @@ static bool lock_if_used(worker_t *worker, int target, int from, int to)
 static void unlock_and_check(worker_t *worker, int target, int from, int to)
 {
     model_t *model = worker->model;
+    if (one_in(&worker->random, 8)) {
+        empty_transfer(model, target, &worker->random);
+    }
     MPI_Win_unlock(target, model->win);
     for (int i = from; i < to; i++) {
         if (model->actions[i].thread == worker->thread && model->actions[i].target == target) {
@@ -79,14 +99,16 @@ static void *work(void *argument)
     worker_t *worker = argument;
     const model_t *model = worker->model;
     if (!is_passive(model) || model->locks_all[model->rank]) {
-        run_actions(worker, 0, model->action_count);
+        run_empty_transfers(worker);
+        run_actions(worker, worker->from, worker->to);
+        run_empty_transfers(worker);
         return NULL;
     }
+    const bool many = EPOCH_LOCK_MANY == model->epoch || EPOCH_MIXED_MANY == model->epoch;
     for (int from = 0, to = 0; from < model->action_count; from = to) {
         const int most = from + random_size(&worker->random, model->action_count);
         while (to < model->action_count && to < most
-               && (EPOCH_LOCK_MANY == model->epoch
-                   || model->actions[to].target == model->actions[from].target)) {
+               && (many || model->actions[to].target == model->actions[from].target)) {
             to++;
         }
         run_locked(worker, from, to);
@@ -94,13 +116,13 @@ static void *work(void *argument)
     return NULL;
 }
 
-static void run_workers(model_t *model, random_t *own)
+static void run_workers(model_t *model, int from, int to, random_t *own)
 {
     worker_t workers[MAX_THREADS];
     pthread_t threads[MAX_THREADS];
     const int count = model->threads;
     for (int i = count - 1; i >= 0; i--) {
-        workers[i] = (worker_t){model, i, random_from(random_bits(own), 0)};
+        workers[i] = (worker_t){model, i, from, to, random_from(random_bits(own), 0)};
         if (0 == i) {
             work(&workers[0]);
         } else if (0 != pthread_create(&threads[i], NULL, work, &workers[i])) {
@@ -117,7 +139,7 @@ static void run_fence(model_t *model, random_t *own)
 {
     const int no_put = model->targets[model->rank].updated ? 0 : maybe(own, MPI_MODE_NOPUT);
     MPI_Win_fence(maybe(&model->random, MPI_MODE_NOPRECEDE) | no_put, model->win);
-    run_workers(model, own);
+    run_workers(model, 0, model->action_count, own);
     const int no_store = maybe(own, MPI_MODE_NOSTORE);
     MPI_Win_fence(maybe(&model->random, MPI_MODE_NOSUCCEED) | no_store | maybe(own, MPI_MODE_NOPUT),
                   model->win);
@@ -156,7 +178,7 @@ static void run_pscw(model_t *model, random_t *own)
     MPI_Win_start(targets, no_check, model->win);
     MPI_Group_free(&origins);
     MPI_Group_free(&targets);
-    run_workers(model, own);
+    run_workers(model, 0, model->action_count, own);
     MPI_Win_complete(model->win);
     actions_finish(model);
     if (one_in(own, 2)) {
@@ -180,11 +202,26 @@ static void close_by_flush(model_t *model, random_t *own)
         }
     }
     actions_finish(model);
-    MPI_Barrier(model->comm);
+    churn_until_all_arrive(model, own);
     MPI_Win_sync(model->win);
     window_check(model);
     MPI_Win_unlock_all(model->win);
     MPI_Barrier(model->comm);
+}
+
+/* Beside ranks that lock single targets, lock_all is asked for again and again. Returns the first
+ * action that is left for the last epoch. */
+static int run_early_lock_alls(model_t *model, random_t *own)
+{
+    int from = 0;
+    while (is_mixed(model) && model->locks_all[model->rank] && !one_in(own, 5)) {
+        const int to = from + random_below(own, (model->action_count - from) / 2 + 1);
+        MPI_Win_lock_all(0, model->win);
+        run_workers(model, from, to, own);
+        MPI_Win_unlock_all(model->win);
+        from = to;
+    }
+    return from;
 }
 
 static void run_passive(model_t *model, random_t *own)
@@ -193,10 +230,11 @@ static void run_passive(model_t *model, random_t *own)
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, model->rank, 0, model->win); /* publishes the local stores */
     MPI_Win_unlock(model->rank, model->win);
     MPI_Barrier(model->comm);
+    const int from = run_early_lock_alls(model, own);
     if (model->locks_all[model->rank]) {
         MPI_Win_lock_all(all_lock_all ? maybe(own, MPI_MODE_NOCHECK) : 0, model->win);
     }
-    run_workers(model, own);
+    run_workers(model, from, model->action_count, own);
     if (all_lock_all && one_in(&model->random, 2)) {
         close_by_flush(model, own);
         return;
@@ -205,7 +243,10 @@ static void run_passive(model_t *model, random_t *own)
         MPI_Win_unlock_all(model->win);
     }
     actions_finish(model);
-    MPI_Barrier(model->comm);
+    if (model->ends_window && NULL != model->allocation) {
+        return; /* MPI_Win_free alone must keep the memory until the others have done with it */
+    }
+    churn_until_all_arrive(model, own);
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, model->rank, 0, model->win);
     window_check(model);
     MPI_Win_unlock(model->rank, model->win);
@@ -220,5 +261,9 @@ void run_phase(model_t *model)
         run_pscw(model, &own);
     } else {
         run_passive(model, &own);
+    }
+    churn_end(model);
+    if (model->ends_window) {
+        window_remake(model);
     }
 }

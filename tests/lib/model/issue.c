@@ -138,7 +138,7 @@ void action_check(model_t *model, action_t *action)
         return;
     }
     action->checked = true;
-    for (int i = 0; has_result(action) && i < result->shape.count; i++) {
+    for (int i = 0; has_result(action) && i < action->sent; i++) {
         char *got = buffer_element(action, result, result->bytes, i);
         char *due = buffer_element(action, result, result->expected, i);
         if (ROLE_COPIED != action->cell->role) {
@@ -191,6 +191,35 @@ void action_run(model_t *model, action_t *action)
         return;
     }
     action_check(model, action);
+}
+
+void empty_transfer(const model_t *model, int target, random_t *random)
+{
+    const MPI_Aint at = model->targets[target].address;
+    const int in = 0;
+    int out = GUARD;
+    MPI_Request request = MPI_REQUEST_NULL;
+    switch (random_below(random, is_passive(model) ? 5 : 4)) {
+    case 0:
+        MPI_Put(&in, 0, MPI_INT, target, at, 0, MPI_INT, model->win);
+        break;
+    case 1:
+        MPI_Get(&out, 0, MPI_INT, target, at, 0, MPI_INT, model->win);
+        break;
+    case 2:
+        MPI_Accumulate(&in, 0, MPI_INT, target, at, 0, MPI_INT, MPI_SUM, model->win);
+        break;
+    case 3:
+        MPI_Get_accumulate(&in, 0, MPI_INT, &out, 0, MPI_INT, target, at, 0, MPI_INT, MPI_SUM,
+                           model->win);
+        break;
+    default:
+        MPI_Rget(&out, 0, MPI_INT, target, at, 0, MPI_INT, model->win, &request);
+    }
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    if (GUARD != out) {
+        fail(model, "an empty transfer from rank %d wrote its result buffer", target);
+    }
 }
 
 static void buffer_free(buffer_t *buffer)

@@ -1,9 +1,11 @@
 #include "model/plan.h"
 
 #include "model/window.h"
+#include "support.h"
 
 /* MAX_UPDATES keeps floating-point results exact. */
 enum { ACTIONS_PER_RANK = 24, MAX_UPDATES = 12, MAX_LOCK_FREE_COUNT = 300 };
+enum { CONTENDED_SLOTS = 4, LEAST_BULK = 33 };
 
 static int random_op(random_t *random, const element_t *element, int below)
 {
@@ -40,8 +42,7 @@ static int thread_for(model_t *model, int origin, int target)
     return is_passive(model) && !model->locks_all[origin] ? target % model->threads : any;
 }
 
-/* The owner stores fresh values, since arithmetic on arbitrary bytes is not exact. */
-static void store_values(model_t *model, int rank, const cell_t *cell)
+void store_values(model_t *model, int rank, const cell_t *cell)
 {
     for (int slot = 0; slot < cell->slots; slot++) {
         const int byte = cell->start + slot * cell->element->extent;
@@ -59,8 +60,6 @@ static void plan_cells(model_t *model, int rank)
     random_t *random = &model->random;
     target_t *target = &model->targets[rank];
     const int pieces = 1 + random_below(random, MAX_CELLS);
-    target->cell_count = 0;
-    target->updated = false;
     for (int piece = 0, start = 0; piece < pieces; piece++) {
         cell_t cell = {.role = random_below(random, ROLE_COUNT),
                        .origin = random_below(random, model->size)};
@@ -142,8 +141,10 @@ static bool choose_call(model_t *model, action_t *action, int origin)
     if (!is_atomic(action->call) || CALL_COMPARE_AND_SWAP == action->call) {
         action->op = CALL_GET == action->call ? OP_NO_OP : OP_REPLACE;
     }
+    const scalar_t part = action->cell->element->parts[0];
+    const bool only_sums = ROLE_REDUCED == role && OP_SUM == action->op;
     const bool may_round
-        = REAL == action->cell->element->parts[0].kind
+        = REAL == part.kind && !(only_sums && part.size >= (int) sizeof(double))
           && action->cell->updates >= (ROLE_OWNED == role ? MAX_UPDATES / 2 : MAX_UPDATES);
     return ROLE_IDLE != role && !may_round && !(ROLE_GUARDED == role && model->locks_all[origin]);
 }
@@ -180,21 +181,34 @@ static void keep_exposed(action_t *action, const target_t *target)
     shape->count = kept;
 }
 
-static void choose_target_shape(model_t *model, action_t *action)
+static int choose_count(random_t *random, int slots, int width)
+{
+    if (WIDTH_ANY == width) {
+        return one_in(random, 8) ? slots : random_size(random, slots);
+    }
+    if (WIDTH_ONE == width) {
+        return 1;
+    }
+    return slots > LEAST_BULK ? LEAST_BULK + random_below(random, slots - LEAST_BULK) : slots;
+}
+
+static void choose_target_shape(model_t *model, action_t *action, int width)
 {
     random_t *random = &model->random;
     const target_t *target = &model->targets[action->target];
     const cell_t *cell = action->cell;
     const bool single = action->call >= CALL_FETCH_AND_OP;
-    int count = single ? 1 : one_in(random, 8) ? cell->slots : random_size(random, cell->slots);
+    int count = single ? 1 : choose_count(random, cell->slots, width);
     /* Each such element can cost a network operation, or two. */
     const bool piecemeal
         = (is_atomic(action->call) && model->single_intrinsic) || cell->element->parts[1].size > 0;
     count = piecemeal && count > MAX_LOCK_FREE_COUNT ? MAX_LOCK_FREE_COUNT : count;
-    action->shape = shape_random(random, cell->element->extent, count, cell->slots, single);
+    action->shape = shape_random(random, cell->element->extent, count, cell->slots,
+                                 single || WIDTH_ONE == width);
     /* Often the first slots, so that concurrent accumulates meet. */
-    const int first
-        = one_in(random, 2) ? 0 : random_below(random, cell->slots - action->shape.span + 1);
+    const int places = cell->slots - action->shape.span + 1;
+    const int near = WIDTH_ANY == width || places < CONTENDED_SLOTS ? places : CONTENDED_SLOTS;
+    const int first = one_in(random, 2) ? 0 : random_below(random, near);
     action->start = cell->start + first * cell->element->extent;
     keep_exposed(action, target);
     /* Compare-and-swap has no datatype that could reach between two displacement units. */
@@ -214,10 +228,9 @@ static void choose_completion(const model_t *model, action_t *action)
     }
 }
 
-static buffer_t buffer_make(action_t *action)
+static buffer_t buffer_make(action_t *action, int count)
 {
     random_t *random = &action->random;
-    const int count = action->shape.count;
     buffer_t buffer = {.shape = shape_random(random, action->cell->element->extent, count,
                                              4 * count + 8, action->call >= CALL_FETCH_AND_OP)};
     buffer.size
@@ -246,7 +259,7 @@ static void choose_operand(model_t *model, const action_t *action, char *operand
 static void apply(model_t *model, action_t *action, bool mine)
 {
     const element_t *element = action->cell->element;
-    for (int i = 0; i < action->shape.count; i++) {
+    for (int i = 0; i < action->sent; i++) {
         char *at = model->targets[action->target].expected + action->start
                    + (ptrdiff_t) action->shape.slots[i] * element->extent;
         char operand[MAX_ELEMENT_BYTES] = {0};
@@ -271,7 +284,23 @@ static void apply(model_t *model, action_t *action, bool mine)
     }
 }
 
-static void plan_action(model_t *model, int rank, cell_t *cell)
+/* As with a send and a receive, the receiving side may name more elements than are sent. */
+static int choose_sent(random_t *random, const action_t *action, int width)
+{
+    const bool target_receives = CALL_PUT == action->call || CALL_ACCUMULATE == action->call;
+    return target_receives && WIDTH_ANY == width && one_in(random, 6)
+               ? 1 + random_below(random, action->shape.count)
+               : action->shape.count;
+}
+
+static int choose_result_count(action_t *action)
+{
+    const bool has_count = CALL_GET == action->call || CALL_GET_ACCUMULATE == action->call;
+    return action->sent
+           + (has_count && one_in(&action->random, 6) ? random_size(&action->random, 100) : 0);
+}
+
+void plan_action(model_t *model, int rank, cell_t *cell, int width)
 {
     const bool owned = ROLE_COPIED == cell->role || ROLE_OWNED == cell->role;
     const int origin = owned ? cell->origin : random_below(&model->random, model->size);
@@ -281,11 +310,15 @@ static void plan_action(model_t *model, int rank, cell_t *cell)
     if (!choose_call(model, &action, origin)) {
         return;
     }
-    choose_target_shape(model, &action);
+    if (WIDTH_BULK == width && CALL_FETCH_AND_OP == action.call) {
+        action.call = CALL_GET_ACCUMULATE;
+    }
+    choose_target_shape(model, &action, width);
     if (0 == action.shape.count || (owned && !order_after_earlier(model, &action, cell))) {
         free(action.shape.slots);
         return;
     }
+    action.sent = choose_sent(&model->random, &action, width);
     model->accesses[origin][rank] = true;
     model->targets[rank].updated |= CALL_GET != action.call;
     cell->updates += OP_NO_OP != action.op;
@@ -295,35 +328,56 @@ static void plan_action(model_t *model, int rank, cell_t *cell)
         return;
     }
     choose_completion(model, &action);
-    action.origin = buffer_make(&action);
-    action.result = buffer_make(&action);
+    action.origin = buffer_make(&action, action.sent);
+    action.result = buffer_make(&action, choose_result_count(&action));
     apply(model, &action, true);
     model->actions[model->action_count++] = action;
+}
+
+void phase_begin(model_t *model, int epoch, int most_actions)
+{
+    random_t *random = &model->random;
+    model->epoch = epoch;
+    model->churns = FLAVOR_DYNAMIC == model->flavor && one_in(random, 3);
+    model->ends_window = one_in(random, 4);
+    model->actions = allocate((size_t) most_actions * sizeof(action_t));
+    model->action_count = 0;
+    memset(model->accesses, 0, sizeof model->accesses);
+    for (int rank = 0; rank < model->size; rank++) {
+        model->locks_all[rank] = EPOCH_LOCK_ALL == epoch || (is_mixed(model) && one_in(random, 2));
+        model->targets[rank].cell_count = 0;
+        model->targets[rank].updated = false;
+    }
+}
+
+/* Under on_demand, lock_all takes its locks in the order of use, which no other order can follow.
+ */
+static int choose_epoch(model_t *model)
+{
+    const int epoch = random_below(&model->random, model->no_locks ? EPOCH_LOCK_ALL : EPOCH_KINDS);
+    return EPOCH_MIXED_MANY == epoch && mca_is("osc_rdma_locking_mode", "on_demand") ? EPOCH_MIXED
+                                                                                     : epoch;
 }
 
 void plan_phase(model_t *model)
 {
     random_t *random = &model->random;
-    model->epoch = random_below(random, model->no_locks ? EPOCH_LOCK_ALL : EPOCH_KINDS);
-    memset(model->accesses, 0, sizeof model->accesses);
-    for (int rank = 0; rank < model->size; rank++) {
-        model->locks_all[rank]
-            = EPOCH_LOCK_ALL == model->epoch || (EPOCH_MIXED == model->epoch && one_in(random, 2));
-    }
+    /* Some phases are nearly idle, so that only empty transfers reach most targets. */
+    const int per_rank = one_in(random, 6) ? 1 : ACTIONS_PER_RANK * model->threads;
+    const int count = random_below(random, per_rank * model->size);
+    phase_begin(model, choose_epoch(model), count);
     for (int rank = 0; rank < model->size; rank++) {
         plan_cells(model, rank);
     }
 
     /* A third of the phases go at one target, for contention. */
     const int hot = one_in(random, 3) ? random_below(random, model->size) : -1;
-    const int count = random_below(random, ACTIONS_PER_RANK * model->threads * model->size);
-    model->actions = allocate((size_t) count * sizeof(action_t));
-    model->action_count = 0;
     for (int i = 0; i < count; i++) {
         const int rank = hot >= 0 ? hot : random_below(random, model->size);
         target_t *target = &model->targets[rank];
         if (target->cell_count > 0) {
-            plan_action(model, rank, &target->cells[random_below(random, target->cell_count)]);
+            plan_action(model, rank, &target->cells[random_below(random, target->cell_count)],
+                        WIDTH_ANY);
         }
     }
 }

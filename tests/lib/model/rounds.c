@@ -3,6 +3,7 @@
 
 #include "model/epoch.h"
 #include "model/plan.h"
+#include "model/runs.h"
 #include "model/window.h"
 
 enum { MAX_PHASES = 8 };
@@ -33,10 +34,14 @@ static long run_round(model_t *model)
     window_make(model);
     const int phases = 1 + random_below(&model->random, MAX_PHASES);
     for (model->phase = 0; model->phase < phases; model->phase++) {
-        if (FLAVOR_DYNAMIC == model->flavor && (0 == model->phase || one_in(&model->random, 2))) {
+        if (FLAVOR_DYNAMIC == model->flavor && 0 != model->phase && one_in(&model->random, 2)) {
             window_reattach(model);
         }
-        plan_phase(model);
+        if (model->only_runs || one_in(&model->random, 24)) {
+            plan_runs(model);
+        } else {
+            plan_phase(model);
+        }
         actions += model->action_count;
         run_phase(model);
     }
@@ -44,7 +49,7 @@ static long run_round(model_t *model)
     return actions;
 }
 
-int model_main(int threads)
+static int run_rounds(int threads, bool only_runs)
 {
     static model_t model;
     const int level = threads > 1 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
@@ -57,6 +62,7 @@ int model_main(int threads)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     model.threads = threads;
+    model.only_runs = only_runs;
     model.seed = strtoull(environment("MODEL_SEED", "1"), NULL, 10);
     MPI_Bcast(&model.seed, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
     if (provided < level || size > MAX_MODEL_RANKS) {
@@ -84,4 +90,14 @@ int model_main(int threads)
     MPI_Type_free(&model.record.type);
     MPI_Finalize();
     return 0;
+}
+
+int model_main(int threads)
+{
+    return run_rounds(threads, false);
+}
+
+int model_runs_main(int threads)
+{
+    return run_rounds(threads, true);
 }

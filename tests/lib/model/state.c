@@ -3,8 +3,13 @@
 #include <stdarg.h>
 
 static const char *const flavor_names[] = {"allocate", "create", "dynamic", "shared"};
-static const char *const epoch_names[]
-    = {"fence", "pscw", "lock_all", "lock", "many locks", "lock and lock_all"};
+static const char *const epoch_names[] = {"fence",
+                                          "pscw",
+                                          "lock_all",
+                                          "lock",
+                                          "many locks",
+                                          "lock and lock_all",
+                                          "many locks and lock_all"};
 const char *const call_names[] = {
     "put", "get", "accumulate", "get_accumulate", "fetch_and_op", "compare_and_swap", "increment"};
 const char *const role_names[]
@@ -13,6 +18,11 @@ const char *const role_names[]
 bool is_passive(const model_t *model)
 {
     return model->epoch >= EPOCH_LOCK_ALL;
+}
+
+bool is_mixed(const model_t *model)
+{
+    return model->epoch >= EPOCH_MIXED;
 }
 
 const char *environment(const char *name, const char *otherwise)

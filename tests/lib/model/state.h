@@ -18,6 +18,7 @@ enum {
     EPOCH_LOCK,
     EPOCH_LOCK_MANY,
     EPOCH_MIXED,
+    EPOCH_MIXED_MANY,
     EPOCH_KINDS
 };
 enum {
@@ -86,6 +87,7 @@ typedef struct {
     const cell_t *cell;
     int start; /* the byte in the target of slot 0 */
     shape_t shape;
+    int sent; /* elements that travel; the receiving side may name more */
     bool flush_first, with_request, result_known, checked;
     char compare[MAX_ELEMENT_BYTES];
     buffer_t origin, result;
@@ -98,8 +100,10 @@ typedef struct {
     int round, phase, threads;
     random_t random; /* in step on all ranks of the window */
     element_t record;
+    bool only_runs;
 
     MPI_Comm comm;
+    MPI_Info info;
     MPI_Win win;
     int rank, size, flavor, guard;
     char *base, *allocation;
@@ -108,12 +112,16 @@ typedef struct {
     uint64_t ticket_balance; /* hashes of tickets seen, less those due; sums to 0 over the ranks */
 
     int epoch;
+    bool churns, ends_window;
     bool locks_all[MAX_MODEL_RANKS], accesses[MAX_MODEL_RANKS][MAX_MODEL_RANKS];
     action_t *actions; /* this rank's */
     int action_count;
 } model_t;
 
 bool is_passive(const model_t *model);
+
+/* Whether some ranks lock all targets while others lock single ones. */
+bool is_mixed(const model_t *model);
 
 const char *environment(const char *name, const char *otherwise);
 

@@ -42,6 +42,7 @@ static MPI_Info plan_window(model_t *model)
     if (!model->unordered) {
         maybe_hint(model, info, 4, "accumulate_ordering", "waw,war,raw,rar");
     }
+    maybe_hint(model, info, 2, "osc_rdma_lenient", one_in(random, 2) ? "true" : "false");
     maybe_hint(model, info, 2, "alloc_shared_noncontig", "true");
     const bool same_size = maybe_hint(model, info, 6, "same_size", "true");
     const bool same_unit = maybe_hint(model, info, 6, "same_disp_unit", "true");
@@ -62,43 +63,76 @@ static MPI_Info plan_window(model_t *model)
     return info;
 }
 
+/* Gives the window its handle and, if the flavor has MPI allocate it, its memory and contents. */
+static void open_handle(model_t *model)
+{
+    const target_t *mine = &model->targets[model->rank];
+    MPI_Info info = model->info;
+    if (FLAVOR_ALLOCATE == model->flavor) {
+        MPI_Win_allocate(mine->size, mine->unit, info, model->comm, &model->base, &model->win);
+    } else if (FLAVOR_SHARED == model->flavor) {
+        MPI_Win_allocate_shared(mine->size, mine->unit, info, model->comm, &model->base,
+                                &model->win);
+    } else if (FLAVOR_CREATE == model->flavor) {
+        MPI_Win_create(model->base, mine->size, mine->unit, info, model->comm, &model->win);
+    } else {
+        MPI_Win_create_dynamic(info, model->comm, &model->win);
+    }
+    if (NULL == model->allocation && mine->size > 0) {
+        memcpy(model->base, mine->expected, (size_t) mine->size);
+    }
+}
+
+static void allocate_own_memory(model_t *model)
+{
+    const target_t *mine = &model->targets[model->rank];
+    model->guard = GUARD + (one_in(&model->random, 6) ? random_below(&model->random, 16) : 0);
+    const size_t bytes = (size_t) mine->size + 2 * (size_t) model->guard;
+    model->allocation = memset(allocate(bytes), GUARD_BYTE, bytes);
+    model->base = memcpy(model->allocation + model->guard, mine->expected, (size_t) mine->size);
+}
+
+static void exchange_addresses(model_t *model)
+{
+    MPI_Aint address, addresses[MAX_MODEL_RANKS];
+    MPI_Get_address(model->base, &address);
+    MPI_Allgather(&address, 1, MPI_AINT, addresses, 1, MPI_AINT, model->comm);
+    for (int rank = 0; rank < model->size; rank++) {
+        model->targets[rank].address = addresses[rank];
+    }
+}
+
 void window_make(model_t *model)
 {
     model->flavor = model->round % FLAVOR_COUNT;
     model->comm = random_communicator(model);
     MPI_Comm_rank(model->comm, &model->rank);
     MPI_Comm_size(model->comm, &model->size);
-    MPI_Info info = plan_window(model);
-    const target_t *mine = &model->targets[model->rank];
-    const int misalignment = one_in(&model->random, 6) ? random_below(&model->random, 16) : 0;
-
+    model->info = plan_window(model);
     model->allocation = NULL;
     model->guard = 0;
-    if (FLAVOR_ALLOCATE == model->flavor) {
-        MPI_Win_allocate(mine->size, mine->unit, info, model->comm, &model->base, &model->win);
-    } else if (FLAVOR_SHARED == model->flavor) {
-        MPI_Win_allocate_shared(mine->size, mine->unit, info, model->comm, &model->base,
-                                &model->win);
-    } else {
-        model->guard = GUARD + misalignment;
-        const size_t bytes = (size_t) mine->size + 2 * (size_t) model->guard;
-        model->allocation = memset(allocate(bytes), GUARD_BYTE, bytes);
-        model->base = model->allocation + model->guard;
+    if (FLAVOR_CREATE == model->flavor || FLAVOR_DYNAMIC == model->flavor) {
+        allocate_own_memory(model);
     }
-    if (FLAVOR_CREATE == model->flavor) {
-        MPI_Win_create(model->base, mine->size, mine->unit, info, model->comm, &model->win);
-    } else if (FLAVOR_DYNAMIC == model->flavor) {
-        MPI_Aint address, addresses[MAX_MODEL_RANKS];
-        MPI_Win_create_dynamic(info, model->comm, &model->win);
-        MPI_Get_address(model->base, &address);
-        MPI_Allgather(&address, 1, MPI_AINT, addresses, 1, MPI_AINT, model->comm);
+    open_handle(model);
+    if (FLAVOR_DYNAMIC == model->flavor) {
+        exchange_addresses(model);
+        window_reattach(model);
+    }
+}
+
+void window_remake(model_t *model)
+{
+    MPI_Win_free(&model->win);
+    if (NULL != model->allocation) {
+        window_check(model);
+    }
+    open_handle(model);
+    if (FLAVOR_DYNAMIC == model->flavor) {
         for (int rank = 0; rank < model->size; rank++) {
-            model->targets[rank].address = addresses[rank];
+            model->targets[rank].region_count = 0;
         }
-    }
-    MPI_Info_free(&info);
-    if (mine->size > 0) {
-        memcpy(model->base, mine->expected, (size_t) mine->size);
+        window_reattach(model);
     }
 }
 
@@ -214,6 +248,7 @@ void window_free(model_t *model)
     if (NULL != model->allocation) {
         window_check(model);
     }
+    MPI_Info_free(&model->info);
     MPI_Comm_free(&model->comm);
     free(model->allocation);
     for (int rank = 0; rank < model->size; rank++) {

@@ -6,6 +6,10 @@
 
 void window_make(model_t *model);
 
+/* Frees the window, and at once makes another with the same contents on the same communicator. It
+ * is likely to get the old one's id, and so anything that is still on its way to that one. */
+void window_remake(model_t *model);
+
 /* Some ranks attach their memory anew, so that what origins remember of it is stale. */
 void window_reattach(model_t *model);
 
