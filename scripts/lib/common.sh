@@ -46,6 +46,18 @@ debian_mirror() {
     echo "$mirror"
 }
 
+# private_apt DIR KIND SUITE: sets apt to an apt-get for that one Debian source, such as deb-src. It
+# keeps its list and state in DIR, so that it needs no root and changes nothing.
+private_apt() {
+    local mirror
+    mirror=$(debian_mirror)
+    mkdir -p "$1"/{parts,lists/partial,cache}
+    echo "$2 $mirror $3 main" > "$1/sources.list"
+    apt=(apt-get -o "Dir::Etc::SourceList=$1/sources.list" -o "Dir::Cache=$1/cache"
+        -o "Dir::Etc::SourceParts=$1/parts" -o "Dir::State::Lists=$1/lists")
+    logged "$1/log" "${apt[@]}" update
+}
+
 # ompi_program NAME: prints its path. Where Debian has several MPIs, plain NAME may be another's.
 ompi_program() {
     local path

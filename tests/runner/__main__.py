@@ -17,12 +17,13 @@ and the applications need --full, or a pattern whose last part names them.
 import argparse
 import io
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from . import apps, armci, coverage, lint, mpich, plan, programs, scripts, units
+from . import apps, armci, coverage, lint, mpi4py, mpich, opencoarrays, plan, programs, scripts, units
 from .execution import Run
 from .header import assignments
 from .launch import Launcher, Overrides
@@ -30,6 +31,10 @@ from .model import Failure, Test, Tier
 from .plan import Plan
 from .selection import Exclusions, is_selected, names_host
 from .setups import SETUPS
+
+# The outside suites, each with the first tier that runs any of it.
+_SUITES = (("armci", Tier.CI, armci.tests), ("mpich", Tier.CI, mpich.tests),
+           ("mpi4py", Tier.FULL, mpi4py.tests), ("opencoarrays", Tier.FULL, opencoarrays.tests))
 
 
 def _positive(text: str) -> int:
@@ -74,9 +79,9 @@ def _all_tests(options: argparse.Namespace, plans: list[Plan]) -> Iterator[Test]
         yield from lint.tests()
     yield from apps.tests(unsanitized)
     # Listing a suite means downloading it, which a run of other tests should not wait for.
-    for name, suite_tests in (("armci", armci.tests), ("mpich", mpich.tests)):
-        if (options.tier == Tier.FULL or any(name in pattern for pattern in options.patterns)
-                or (options.tier == Tier.CI and not options.patterns)):
+    for name, tier, suite_tests in _SUITES:
+        if (options.tier == Tier.FULL or (options.tier >= tier and not options.patterns)
+                or any(re.search(rf"(^|/){name}", pattern) for pattern in options.patterns)):
             yield from suite_tests(unsanitized)
     yield from programs.tests(launchers)
 

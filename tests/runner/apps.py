@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Iterator
 
+from . import outside
 from .launch import Job, Launcher
 from .model import Attempt, Failure, Test, Tier
 from .places import TESTS
@@ -54,5 +55,5 @@ def tests(launchers: list[Launcher]) -> Iterator[Test]:
             continue
         for name, run in (("nwchem", _nwchem), ("mpi4py", _mpi4py), ("coarrays", _coarrays)):
             yield Test(launcher.name(f"app:{name}"), functools.partial(run, launcher),
-                       Tier.CI if launcher.setup.name in ("node", "tcp") else Tier.FULL,
+                       Tier.CI if outside.is_on_node_or_tcp(launcher) else Tier.FULL,
                        heavy=True, prepare=launcher.prepare)

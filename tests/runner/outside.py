@@ -31,8 +31,12 @@ def tier_of(launcher: Launcher) -> Tier:
     return Tier.CI if in_ci else Tier.FULL
 
 
+def is_on_node_or_tcp(launcher: Launcher) -> bool:
+    return launcher.setup.name in ("node", "tcp")
+
+
 @contextlib.contextmanager
-def _scratch_beside(product: Path) -> Iterator[Path]:
+def scratch_beside(product: Path) -> Iterator[Path]:
     """A product is renamed into place, so that one that exists is whole."""
     scratch = product.with_name(f".{product.name}.partial")
     shutil.rmtree(scratch, ignore_errors=True)
@@ -49,7 +53,7 @@ def build_library(library: Path, command: Command, headers: dict[str, str]) -> P
             for name, text in headers.items():
                 (library.parent / name).parent.mkdir(exist_ok=True)
                 (library.parent / name).write_text(text)
-            with _scratch_beside(library) as scratch:
+            with scratch_beside(library) as scratch:
                 output_of([*command, "-c"], scratch)
                 output_of(["ar", "rcs", library.name, *scratch.glob("*.o")], scratch)
     return library
@@ -58,7 +62,7 @@ def build_library(library: Path, command: Command, headers: dict[str, str]) -> P
 def build_program(program: Path, command: Command) -> Path:
     with locked(program):
         if not program.exists():
-            with _scratch_beside(program) as scratch:
+            with scratch_beside(program) as scratch:
                 output_of([*command, "-lm", "-o", scratch / program.name])
     return program
 
