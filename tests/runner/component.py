@@ -9,7 +9,7 @@ from pathlib import Path
 
 from . import hosts
 from .hosts import Host
-from .places import TOP, WORK, project_files
+from .places import TESTS, TOP, WORK, project_files
 from .steps import locked, once, output_of
 
 SOURCE = WORK / "source"
@@ -21,11 +21,14 @@ VARIANTS: dict[str, list[str]] = {
     "plain": [],
     "checked": ["--enable-assertions"],
     "asan": ["--enable-assertions", "--disable-lto", f"CFLAGS=-O1 -g {_ASAN}"],
+    # GCC warns of each fence, which ThreadSanitizer does not understand.
+    "tsan": ["--enable-assertions", "--disable-lto", "CFLAGS=-O1 -g -fsanitize=thread -Wno-tsan",
+             f"CPPFLAGS=-I{TESTS / 'support' / 'tsan'}"],
     "gcov": ["--enable-assertions", "--disable-lto",
              "CFLAGS=-O0 -g --coverage -fprofile-update=atomic",
              "LDFLAGS=-Wl,--exclude-libs,libgcov.a"],
 }
-_SANITIZED = ("asan",)
+_SANITIZED = ("asan", "tsan")
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,14 @@ from .steps import Command, once, output_of
 
 DEFAULT_LIMIT = 60
 
-# Open MPI itself leaks, so leaks are left to the tests that count them.
-SANITIZER_OPTIONS = {"ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
-                     "UBSAN_OPTIONS": "print_stacktrace=1"}
+# Open MPI itself leaks, so leaks are left to the tests that count them. Its and UCX's hooks on
+# madvise run in a thread that ThreadSanitizer has already let go, and crash it.
+SANITIZER_ENVIRONMENT = {
+    "asan": {"ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
+             "UBSAN_OPTIONS": "print_stacktrace=1"},
+    "tsan": {"TSAN_OPTIONS": f"suppressions={TESTS / 'support' / 'tsan' / 'suppressions'}",
+             "UCX_MEM_EVENTS": "no", "OMPI_MCA_memory": "^patcher"},
+}
 
 
 @dataclass(frozen=True)
@@ -130,10 +135,13 @@ class Launcher:
             flags.append("--allow-run-as-root")
         if self.setup.nodes > 1:
             nodes = job.nodes or self.setup.nodes
-            # PMIx's default store, gds/shmem2, has crashed when launched across pretend hosts.
-            before += [str(TESTS / "support" / "on-hosts"), str(nodes), "env", "PMIX_MCA_gds=hash"]
+            before += [str(TESTS / "support" / "on-hosts"), str(nodes)]
             flags += ["--host", _host_list(job.ranks, nodes)]
             flags += ["--map-by", "node"] if job.cyclic else []
+        if self.setup.nodes > 1 or self.build.variant == "tsan":
+            # PMIx's default store, gds/shmem2, has crashed when launched across pretend hosts, and
+            # maps itself at an address that ThreadSanitizer keeps.
+            before += ["env", "PMIX_MCA_gds=hash"]
         if any("sim" in value.split(",") for value in mca.values()):
             path = f"{compiler.test_plugins(self.build)}:SYSTEM_DEFAULT"
             before += ["env", f"OMPI_MCA_opal_mca_base_component_path={path}"]
@@ -151,6 +159,5 @@ class Launcher:
         for name, many_hosts in (("ROUTES_ONE_HOST", False), ("ROUTES_MANY_HOSTS", True)):
             routes = expected_routes(mca.get("osc_rdma_paths"), self.setup.nic, many_hosts)
             environment[name] = ",".join(map("=".join, {**routes, **job.routes}.items()))
-        if self.build.is_sanitized:
-            environment.update(SANITIZER_OPTIONS)
-        return {**environment, "LD_PRELOAD": preloads(self.build)}
+        return {**environment, **SANITIZER_ENVIRONMENT.get(self.build.variant, {}),
+                "LD_PRELOAD": preloads(self.build)}

@@ -1,6 +1,7 @@
 """What runs where, and in which tier: one line for each build of the component."""
 
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 
 from . import hosts
 from .component import Build
@@ -16,11 +17,15 @@ class Plan:
     build: Build
     ci: tuple[str, ...] = ()
     quick: tuple[str, ...] = ()
+    only: str = "*"  # a pattern for the programs and unit tests that it has at all
 
     @property
     def tier(self) -> Tier:
         """The first tier that has this build."""
         return Tier.QUICK if self.quick else Tier.CI if self.ci else Tier.FULL
+
+    def has(self, program: str) -> bool:
+        return fnmatchcase(program, self.only)
 
     def tier_of(self, setup: str) -> Tier:
         return Tier.QUICK if setup in self.quick else Tier.CI if setup in self.ci else Tier.FULL
@@ -32,6 +37,7 @@ def _beyond_local(variant: str) -> list[Plan]:
              ci=("node", "copy", "message", "tcp", "ofi-shm", "sim-minimal")),
         Plan(Build(hosts.system_host(), variant), ci=_QUICK_SETUPS),
         Plan(Build(hosts.REFERENCE, "asan"), ci=("tcp", "sim-ugni")),
+        Plan(Build(hosts.REFERENCE, "tsan"), ci=("node", "tcp", "sim-ugni"), only="model_*threads"),
     ]
 
 

@@ -71,4 +71,5 @@ def tests(launchers: list[Launcher]) -> Iterator[Test]:
                 raise Failure(f"{source.relative_to(TOP)}: no set-up is called {pattern}")
     for launcher in launchers:
         for source, header in headers.items():
-            yield from _on(launcher, source, header)
+            if launcher.plan.has(source.stem):
+                yield from _on(launcher, source, header)
