@@ -12,8 +12,9 @@
 /* The routes that this test accepts would also fit a run that left the NIC idle. */
 int MPI_Finalize(void)
 {
-    CHECK(total_of(nic_probe()->puts) > 0, true);
-    CHECK(total_of(nic_probe()->gets) > 0, true);
+    uint64_t counts[] = {nic_probe()->puts, nic_probe()->gets};
+    MPI_Allreduce(MPI_IN_PLACE, counts, 2, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
+    CHECK(counts[0] > 0 && counts[1] > 0, true);
     return PMPI_Finalize();
 }
 
