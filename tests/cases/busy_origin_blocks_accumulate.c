@@ -1,5 +1,5 @@
 /* ranks: 3 */
-/* sleeps */
+/* long */
 /* A rank that computes with small accumulates outstanding does not hold up another rank's
  * accumulate to the same target, which is inside MPI. This is a quality goal. The window lies in
  * shared memory so that the busy rank can leave MPI just as its updates begin to arrive. */

@@ -1,5 +1,5 @@
 /* ranks: 2 */
-/* sleeps */
+/* long */
 /* If a small put and a local flush need nothing from a computing target on a new window, they need
  * nothing from it after many empty fences either. This is a quality goal. */
 #include "check.h"

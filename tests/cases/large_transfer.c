@@ -1,4 +1,5 @@
 /* ranks: 2 */
+/* long */
 /* One put of more than 2 GiB arrives whole. It needs a little over 2 GiB of memory,
  * since most of the source is never written. */
 #include "check.h"

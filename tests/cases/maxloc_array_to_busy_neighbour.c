@@ -1,5 +1,5 @@
 /* ranks: 2 */
-/* sleeps */
+/* long */
 /* One MPI_MAXLOC over an array, to a neighbour that is outside MPI, does not cost a system call for
  * each pair. A quality goal. */
 #define _GNU_SOURCE

@@ -1,5 +1,5 @@
 /* ranks: 4 */
-/* sleeps */
+/* long */
 /* Rank 0 polls a flag on rank 2 by MPI_Rget_accumulate and MPI_Wait, while rank 2 computes. Rank 1
  * sets the flag once it has exchanged a message with rank 0, which the polling must let happen. */
 #include "support.h"

@@ -1,5 +1,5 @@
 /* ranks: 6 */
-/* sleeps */
+/* long */
 /* A writer holds the lock on rank 0 while it works, and then locks rank 1 as well. Meanwhile the
  * other ranks arrive at MPI_Win_lock_all, one after another. They can only wait for the writer, so
  * they must not keep it from its second lock. */

@@ -1,4 +1,5 @@
 /* ranks: 2 */
+/* long */
 /* setups: ofi-shm sim-* */
 /* mca: osc_rdma_acc_use_amo=0 */
 /* mca: osc_rdma_acc_use_amo=0 osc_rdma_acc_single_intrinsic=1 */

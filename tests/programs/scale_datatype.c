@@ -1,4 +1,5 @@
 /* ranks: 2 */
+/* long */
 /* setups: node copy message tcp sim-full */
 /* limit: 180 */
 /* Put, accumulate and get through a datatype of a million irregular blocks, at a cost in

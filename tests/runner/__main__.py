@@ -23,7 +23,8 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from . import apps, armci, coverage, lint, mpi4py, mpich, opencoarrays, plan, programs, scripts, units
+from . import (apps, armci, coverage, lint, mpi4py, mpich, opencoarrays, plan, programs, scripts,
+               units)
 from .execution import Run
 from .header import assignments
 from .launch import Launcher, Overrides

@@ -8,7 +8,7 @@ from pathlib import Path
 from . import outside
 from .hosts import Host
 from .launch import Job, Launcher
-from .model import Attempt, Failure, Test
+from .model import Attempt, Failure, Test, Tier
 from .process import Result
 from .steps import once
 
@@ -84,5 +84,5 @@ def tests(launchers: list[Launcher]) -> Iterator[Test]:
             for mode in ["default"] if program.parent.name == "mpi" else list(MODES):
                 yield Test(launcher.name(f"armci:{program.name}@{mode}"),
                            functools.partial(_run, launcher, program, mode),
-                           outside.tier_of(launcher), heavy=True,
-                           prepare=launcher.prepare)
+                           outside.tier_of(launcher) if mode == "default" else Tier.FULL,
+                           heavy=True, prepare=launcher.prepare)

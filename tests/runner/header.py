@@ -14,7 +14,7 @@ In C each is a line "/* KEY: VALUE */"; in a script, "# KEY: VALUE".
   expect-abort: REGEX   must fail, and print this
   expect-output: REGEX
   slow                  only under --full, or when a pattern names it
-  sleeps                takes seconds, so below --full runs only on one node, TCP and a NIC
+  long                  takes seconds, so below --full runs only where plan.py runs everything
   quick                 a script that also runs with no flag: it installs and fetches nothing
   alone                 while no other test runs
 """
@@ -26,7 +26,7 @@ from pathlib import Path
 from .model import Failure
 
 _LINE = re.compile(r"(?:/\*|#) (?:(ranks|setups|hosts|limit|nodes|mca|routes|expect-abort|"
-                   r"expect-output):\s*(.*?)|(cyclic|slow|sleeps|quick|alone))(?:\s*\*/)?")
+                   r"expect-output):\s*(.*?)|(cyclic|slow|long|quick|alone))(?:\s*\*/)?")
 
 
 def assignments(text: str) -> dict[str, str]:

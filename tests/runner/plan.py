@@ -17,6 +17,7 @@ class Plan:
     build: Build
     ci: tuple[str, ...] = ()
     quick: tuple[str, ...] = ()
+    light: tuple[str, ...] = ()  # on these CI runs tests/programs, but not tests/cases
     only: str = "*"  # a pattern for the programs and unit tests that it has at all
 
     @property
@@ -33,10 +34,10 @@ class Plan:
 
 def _beyond_local(variant: str) -> list[Plan]:
     return [
-        Plan(Build(hosts.REFERENCE, variant),
-             ci=("node", "copy", "message", "tcp", "ofi-shm", "sim-minimal")),
+        Plan(Build(hosts.REFERENCE, variant), ci=("node", "tcp", "sim-minimal"),
+             light=("copy", "message", "ofi-shm")),
         Plan(Build(hosts.system_host(), variant), ci=_QUICK_SETUPS),
-        Plan(Build(hosts.REFERENCE, "asan"), ci=("tcp", "sim-ugni")),
+        Plan(Build(hosts.REFERENCE, "asan"), ci=("tcp",), light=("sim-ugni",)),
         Plan(Build(hosts.REFERENCE, "tsan"), ci=("node", "tcp", "sim-ugni"), only="model_*threads"),
     ]
 

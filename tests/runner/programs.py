@@ -41,11 +41,12 @@ def _run(launcher: Launcher, source: Path, header: Header, mca: str, attempt: At
     launcher.run(attempt, job, functools.partial(_judge, header))
 
 
-def _tier(launcher: Launcher, header: Header) -> Tier:
-    is_main = launcher.setup.name in ("node", "tcp") or launcher.setup.nic == "sim"
-    if "slow" in header or ("sleeps" in header and (launcher.build.is_sanitized or not is_main)):
+def _tier(launcher: Launcher, source: Path, header: Header) -> Tier:
+    if "slow" in header or ("long" in header and launcher.build.is_sanitized):
         return Tier.FULL
-    if "setups" in header and launcher.build.name == REFERENCE.name:
+    is_named = "setups" in header and launcher.build.name == REFERENCE.name
+    is_light = launcher.setup.name in launcher.plan.light and source.parent.name == "programs"
+    if (is_named or is_light) and "long" not in header:
         return min(launcher.tier, Tier.CI)
     return launcher.tier
 
@@ -59,7 +60,7 @@ def _on(launcher: Launcher, source: Path, header: Header) -> Iterator[Test]:
     for number, mca in enumerate(runs, 1):
         yield Test(launcher.name(source.stem + (f"@{number}" if len(runs) > 1 else "")),
                    functools.partial(_run, launcher, source, header, mca),
-                   _tier(launcher, header), heavy="slow" in header,
+                   _tier(launcher, source, header), heavy="slow" in header,
                    alone="alone" in header, prepare=launcher.prepare)
 
 

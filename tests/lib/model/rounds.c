@@ -32,7 +32,7 @@ static long run_round(model_t *model)
     model->random = random_from(model->seed, (uint64_t) model->round);
     model->ticket_balance = 0;
     window_make(model);
-    const int phases = 1 + random_below(&model->random, MAX_PHASES);
+    const int phases = 1 + random_below(&model->random, model->only_runs ? 2 : MAX_PHASES);
     for (model->phase = 0; model->phase < phases; model->phase++) {
         if (FLAVOR_DYNAMIC == model->flavor && 0 != model->phase && one_in(&model->random, 2)) {
             window_reattach(model);
