@@ -7,7 +7,7 @@ objects_in = $(patsubst %.c,built/%.o,$(call sources_in,$1))
 
 # "make check" runs the unit tests, and each program whose header asks for nothing but ranks.
 TESTS = $(call sources_in,unit/*.c) $(shell cd $(srcdir) && grep -LE \
-    '^/\* (setups|hosts|mca|routes|expect-[a-z]*|slow|alone)[: ]' cases/*.c programs/*.c)
+    '^/\* (setups|hosts|mca|routes|expect-[a-z]*|slow|long|alone)[: ]' cases/*.c programs/*.c)
 
 # Programs see only MPI's public interface.
 program_compiler = OMPI_CC='$(CC)' $(OMPI_MPICC) -std=gnu11 -O2 -Wall -Wextra -pthread $(CFLAGS)
