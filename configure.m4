@@ -9,5 +9,10 @@ dnl MCA_ompi_osc_rdma_CONFIG([action-if-can-compile], [action-if-cannot-compile]
 AC_DEFUN([MCA_ompi_osc_rdma_CONFIG], [
     AM_CONDITIONAL([OSC_RDMA_STANDALONE], [false])
     AC_CONFIG_FILES([ompi/mca/osc/rdma/Makefile])
+    OMPI_CHECK_UCX([osc_rdma], [osc_rdma_CPPFLAGS="$osc_rdma_CPPFLAGS -DOSC_RDMA_HAVE_UCX"],
+                   [osc_rdma_CPPFLAGS= osc_rdma_LDFLAGS= osc_rdma_LIBS=])
+    AC_SUBST([osc_rdma_CPPFLAGS])
+    AC_SUBST([osc_rdma_LDFLAGS])
+    AC_SUBST([osc_rdma_LIBS])
     $1
 ])

@@ -23,11 +23,6 @@ bool osc_rdma_accelerator_owns(const void *address)
            && opal_accelerator.check_addr(address, &device, &flags) > 0;
 }
 
-bool osc_rdma_accelerator_reached_by(const mca_btl_base_module_t *btl)
-{
-    return MCA_BTL_FLAGS_ACCELERATOR_RDMA == (btl->btl_flags & MCA_BTL_FLAGS_ACCELERATOR_RDMA);
-}
-
 int osc_rdma_accelerator_read(void *host, const void *device, size_t bytes)
 {
     return opal_accelerator.mem_copy(MCA_ACCELERATOR_NO_DEVICE_ID, MCA_ACCELERATOR_NO_DEVICE_ID,
@@ -40,6 +35,35 @@ int osc_rdma_accelerator_write(void *device, const void *host, size_t bytes)
                                      device, host, bytes, MCA_ACCELERATOR_TRANSFER_HTOD);
 }
 
+#elif OPAL_CUDA_SUPPORT
+
+#include "opal/datatype/opal_convertor.h"
+#include "opal/datatype/opal_datatype_cuda.h"
+#include "opal/runtime/opal_params.h"
+
+bool osc_rdma_accelerator_present(void)
+{
+    return opal_cuda_support;
+}
+
+bool osc_rdma_accelerator_owns(const void *address)
+{
+    return NULL != address && opal_cuda_support && opal_cuda_check_bufs((char *) address, NULL);
+}
+
+/* It ends the job if it fails. */
+int osc_rdma_accelerator_read(void *host, const void *device, size_t bytes)
+{
+    (void) opal_cuda_memcpy_sync(host, device, bytes);
+    return OMPI_SUCCESS;
+}
+
+int osc_rdma_accelerator_write(void *device, const void *host, size_t bytes)
+{
+    (void) opal_cuda_memcpy_sync(device, host, bytes);
+    return OMPI_SUCCESS;
+}
+
 #else
 
 bool osc_rdma_accelerator_present(void)
@@ -48,11 +72,6 @@ bool osc_rdma_accelerator_present(void)
 }
 
 bool osc_rdma_accelerator_owns(OSC_RDMA_UNUSED const void *address)
-{
-    return false;
-}
-
-bool osc_rdma_accelerator_reached_by(OSC_RDMA_UNUSED const mca_btl_base_module_t *btl)
 {
     return false;
 }

@@ -4,9 +4,11 @@
 #include <stdio.h>
 
 #include "opal/mca/base/mca_base_var.h"
-#include "opal/mca/base/mca_base_vari.h"
+#include "opal/util/argv.h"
+#include "opal/util/keyval_parse.h"
+#include "opal/util/opal_environ.h"
 
-bool osc_rdma_host_info_get(opal_info_t *info, const char *key, char *value, size_t capacity)
+bool osc_rdma_ompi_info_get(opal_info_t *info, const char *key, char *value, size_t capacity)
 {
     int found = 0;
     if (NULL == info) {
@@ -25,7 +27,7 @@ bool osc_rdma_host_info_get(opal_info_t *info, const char *key, char *value, siz
     return found;
 }
 
-void osc_rdma_host_info_publish(opal_infosubscriber_t *object, const char *key, const char *value,
+void osc_rdma_ompi_info_publish(opal_infosubscriber_t *object, const char *key, const char *value,
                                 opal_key_interest_callback_t *on_set)
 {
 #if OMPI_MAJOR_VERSION < 5
@@ -42,45 +44,46 @@ void osc_rdma_host_info_publish(opal_infosubscriber_t *object, const char *key, 
                                         (osc_rdma_info_string_t) value, on_set);
 }
 
-static bool (*our_bool_reader)(const char *text, bool *value);
-static mca_base_var_enum_vfs_fn_t host_bool_reader;
+/* The parser hands its callback nothing else. */
+static osc_rdma_setting_fn_t visitor;
 
-static int read_bool(mca_base_var_enum_t *self, const char *text, int *value)
+static void visit_line(const char *name, const char *value)
 {
-    bool flag = false;
-    if (!our_bool_reader(text, &flag)) {
-        return host_bool_reader(self, text, value);
-    }
-    *value = flag;
-    return OPAL_SUCCESS;
+    visitor(name, NULL != value ? value : "");
 }
 
-void osc_rdma_host_read_bools_with(bool (*read)(const char *text, bool *value))
+static void visit_files(void)
 {
-    if (NULL != read) {
-        host_bool_reader = mca_base_var_enum_bool.value_from_string;
+    char *const *list = NULL;
+    const int index = mca_base_var_find("opal", "mca", "base", "param_files");
+    if (index < 0 || OPAL_SUCCESS != mca_base_var_get_value(index, &list, NULL, NULL)
+        || NULL == *list) {
+        return;
     }
-    our_bool_reader = read;
-    mca_base_var_enum_bool.value_from_string = NULL != read ? read_bool : host_bool_reader;
+    char **files = opal_argv_split(*list, ',');
+    for (int i = opal_argv_count(files) - 1; i >= 0; i--) {
+        (void) opal_util_keyval_parse(files[i], visit_line);
+    }
+    opal_argv_free(files);
 }
 
-const char *osc_rdma_host_misread(const char *name, int index)
+void osc_rdma_ompi_visit_settings(osc_rdma_setting_fn_t visit)
 {
-    char variable_name[128];
-    (void) snprintf(variable_name, sizeof variable_name, "OMPI_MCA_osc_rdma_%s", name);
-    const char *text = getenv(variable_name);
-    const mca_base_var_t *variable = NULL;
-    if (index < 0 || OPAL_SUCCESS != mca_base_var_get(index, &variable)) {
-        return NULL != text ? text : "(in a parameter file)";
+    static const char prefix[] = OSC_RDMA_SETTING_PREFIX;
+    visitor = visit;
+    visit_files();
+    for (char **entry = environ; NULL != *entry; entry++) {
+        const char *equals = strchr(*entry, '=');
+        if (0 == strncmp(*entry, prefix, sizeof prefix - 1) && NULL != equals) {
+            char name[128];
+            const char *start = *entry + sizeof prefix - 1;
+            (void) snprintf(name, sizeof name, "%.*s", (int) (equals - start), start);
+            visit(name, equals + 1);
+        }
     }
-    if (NULL == text && NULL != variable->mbv_file_value) {
-        text = ((const mca_base_var_file_value_t *) variable->mbv_file_value)->mbvfv_value;
-    }
-    if (NULL == text || NULL != variable->mbv_enumerator
-        || MCA_BASE_VAR_TYPE_STRING == variable->mbv_type) {
-        return NULL;
-    }
-    char *end = NULL;
-    (void) strtoull(text, &end, 0);
-    return end == text || '\0' != end[strspn(end, "kKmMgG ")] ? text : NULL;
+}
+
+const char *osc_rdma_ompi_single_copy_setting(void)
+{
+    return OMPI_MAJOR_VERSION >= 5 ? "smsc" : "btl_vader_single_copy_mechanism";
 }

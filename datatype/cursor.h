@@ -7,7 +7,7 @@
 #ifndef OSC_RDMA_DATATYPE_CURSOR_H
 #define OSC_RDMA_DATATYPE_CURSOR_H
 
-#include "compat/host.h"
+#include "compat/base.h"
 
 /* `count` instances of `type` at `address`; or, if `type` is NULL, one block. */
 typedef struct {

@@ -3,7 +3,7 @@
 
 osc_rdma_element_t osc_rdma_elements[OSC_RDMA_ELEMENTS];
 
-ompi_op_t *const osc_rdma_host_ops[OSC_RDMA_OPS] = {
+ompi_op_t *const osc_rdma_ompi_ops[OSC_RDMA_OPS] = {
     [OSC_RDMA_OP_MAX] = MPI_MAX,       [OSC_RDMA_OP_MIN] = MPI_MIN,
     [OSC_RDMA_OP_SUM] = MPI_SUM,       [OSC_RDMA_OP_PROD] = MPI_PROD,
     [OSC_RDMA_OP_LAND] = MPI_LAND,     [OSC_RDMA_OP_BAND] = MPI_BAND,
@@ -12,7 +12,7 @@ ompi_op_t *const osc_rdma_host_ops[OSC_RDMA_OPS] = {
     [OSC_RDMA_OP_MAXLOC] = MPI_MAXLOC, [OSC_RDMA_OP_MINLOC] = MPI_MINLOC,
 };
 
-static int host_kernel_of(const ompi_datatype_t *type)
+static int kernel_of(const ompi_datatype_t *type)
 {
     return type->id >= 0 && type->id < OMPI_DATATYPE_MAX_PREDEFINED ? ompi_op_ddt_map[type->id]
                                                                     : -1;
@@ -20,12 +20,8 @@ static int host_kernel_of(const ompi_datatype_t *type)
 
 static osc_rdma_number_t classify(const ompi_datatype_t *type, int kernel)
 {
-    /* Open MPI reduces MPI_OFFSET as unsigned, and 4.1 reduces MPI_UNSIGNED_LONG as signed. */
-    if (MPI_OFFSET == type || MPI_LONG == type) {
-        return OSC_RDMA_SIGNED;
-    }
-    if (MPI_UNSIGNED_LONG == type) {
-        return OSC_RDMA_UNSIGNED;
+    if (0 != osc_rdma_ompi_true_sign(type)) {
+        return osc_rdma_ompi_true_sign(type) < 0 ? OSC_RDMA_SIGNED : OSC_RDMA_UNSIGNED;
     }
     if (kernel >= OMPI_OP_BASE_TYPE_INT8_T && kernel <= OMPI_OP_BASE_TYPE_UINT64_T) {
         return 0 == (kernel - OMPI_OP_BASE_TYPE_INT8_T) % 2 ? OSC_RDMA_SIGNED : OSC_RDMA_UNSIGNED;
@@ -67,19 +63,25 @@ static bool can_compare(osc_rdma_number_t number, int kernel)
 
 static osc_rdma_element_t describe(ompi_datatype_t *type)
 {
-    const int kernel = host_kernel_of(type);
+    const int kernel = kernel_of(type);
     const osc_rdma_number_t number = classify(type, kernel);
     unsigned operations = 1U << OSC_RDMA_OP_REPLACE | 1U << OSC_RDMA_OP_NO_OP;
     if (can_compare(number, kernel)) {
         operations |= 1U << OSC_RDMA_OP_COMPARE_SWAP;
     }
     for (unsigned op = 0; op < OSC_RDMA_OPS && kernel >= 0; op++) {
-        if (NULL != osc_rdma_host_ops[op]
-            && NULL != osc_rdma_host_ops[op]->o_func.intrinsic.fns[kernel]) {
+        if (NULL != osc_rdma_ompi_ops[op]
+            && NULL != osc_rdma_ompi_ops[op]->o_func.intrinsic.fns[kernel]) {
             operations |= 1U << op;
         }
     }
+    /* A pair's index is an int, and comes last. */
+    const size_t gap = (size_t) type->super.true_ub - type->super.size;
+    assert(0 == gap || OSC_RDMA_PAIR == number);
+    assert(type->super.ub - type->super.lb <= OSC_RDMA_LARGEST_ELEMENT);
     return (osc_rdma_element_t){.type = type,
+                                .head = (uint8_t) (type->super.size - (0 != gap ? sizeof(int) : 0)),
+                                .gap = (uint8_t) gap,
                                 .size = (uint8_t) type->super.size,
                                 .extent = (uint8_t) (type->super.ub - type->super.lb),
                                 .alignment = (uint8_t) osc_rdma_max(type->super.align, 1),

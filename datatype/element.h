@@ -3,7 +3,7 @@
 #ifndef OSC_RDMA_DATATYPE_ELEMENT_H
 #define OSC_RDMA_DATATYPE_ELEMENT_H
 
-#include "compat/host.h"
+#include "compat/base.h"
 
 typedef enum {
     OSC_RDMA_OTHER,
@@ -18,16 +18,19 @@ typedef struct {
     uint8_t size;          /* without padding */
     uint8_t extent;
     uint8_t alignment;
+    uint8_t head, gap;   /* MPI_SHORT_INT has `gap` bytes of padding after its first `head` */
     uint8_t number;      /* an osc_rdma_number_t */
     int8_t kernel;       /* the OMPI_OP_BASE_TYPE_* that computes it, or -1 */
     uint16_t operations; /* one bit for each osc_rdma_op_t that MPI allows with it */
 } osc_rdma_element_t;
 
+enum { OSC_RDMA_LARGEST_ELEMENT = 32, OSC_RDMA_LARGEST_COMPARED = 16 };
+
 /* Indexed by Fortran handle, which is the same in every process and so can travel in messages. */
 enum { OSC_RDMA_ELEMENTS = 128 };
 extern osc_rdma_element_t osc_rdma_elements[OSC_RDMA_ELEMENTS];
 
-/* The host's numbers for its predefined operations, and one more. */
+/* Open MPI's numbers for its predefined operations, and one more. */
 typedef enum {
     OSC_RDMA_OP_COMPARE_SWAP = OMPI_OP_BASE_FORTRAN_NULL,
     OSC_RDMA_OP_MAX = OMPI_OP_BASE_FORTRAN_MAX,
@@ -47,10 +50,10 @@ typedef enum {
     OSC_RDMA_OPS = OMPI_OP_BASE_FORTRAN_OP_MAX,
 } osc_rdma_op_t;
 
-/* The host's operation for each of ours that has kernels. */
-extern ompi_op_t *const osc_rdma_host_ops[OSC_RDMA_OPS];
+/* Open MPI's operation for each of ours that has kernels. */
+extern ompi_op_t *const osc_rdma_ompi_ops[OSC_RDMA_OPS];
 
-/* Fills the table, once the host has made its datatypes and operations. */
+/* Fills the table, once Open MPI has made its datatypes and operations. */
 void osc_rdma_elements_init(void);
 
 /* The element of a type that is not itself in the table; NULL if it mixes several. */
@@ -69,6 +72,29 @@ OSC_RDMA_INLINE const osc_rdma_element_t *osc_rdma_element_of(ompi_datatype_t *t
 {
     const osc_rdma_element_t *element = osc_rdma_element_named(type);
     return NULL != element ? element : osc_rdma_element_search(type);
+}
+
+OSC_RDMA_INLINE uint8_t osc_rdma_element_index(const osc_rdma_element_t *element)
+{
+    return (uint8_t) (element - osc_rdma_elements);
+}
+
+/* An array of these is not one block. */
+OSC_RDMA_INLINE bool osc_rdma_element_is_padded(const osc_rdma_element_t *element)
+{
+    return element->size != element->extent;
+}
+
+OSC_RDMA_INLINE bool osc_rdma_element_is_integer(const osc_rdma_element_t *element)
+{
+    return OSC_RDMA_SIGNED == element->number || OSC_RDMA_UNSIGNED == element->number;
+}
+
+/* Compare-and-swap on any of these has a plain meaning, though MPI allows it on fewer. */
+OSC_RDMA_INLINE bool osc_rdma_element_compares_bitwise(const osc_rdma_element_t *element)
+{
+    return NULL != element->type && !osc_rdma_element_is_padded(element)
+           && element->size <= OSC_RDMA_LARGEST_COMPARED;
 }
 
 OSC_RDMA_INLINE bool osc_rdma_element_allows(const osc_rdma_element_t *element, unsigned op)

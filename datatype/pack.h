@@ -5,9 +5,9 @@
 
 #include "datatype/cursor.h"
 
-/* Small enough to stay in the first-level cache between its two uses. */
+/* Small, since it is on the stack, and a task of a threading library may have little. */
 typedef struct {
-    _Alignas(OSC_RDMA_CACHE_LINE) char bytes[8192];
+    _Alignas(OSC_RDMA_CACHE_LINE) char bytes[2048];
 } osc_rdma_scratch_t;
 
 enum { OSC_RDMA_LONG_MOVE = 2048 };

@@ -2,22 +2,19 @@
 #include "datatype/reduce.h"
 
 enum {
-    KERNEL_BYTES = 1 << 30, /* the host's kernels count in int */
-    STAGE_BYTES = 2048,
+    KERNEL_BYTES = 1 << 30, /* Open MPI's kernels count in int */
+    STAGE_BYTES = 1024,
     SHORT_BLOCK = 64, /* below this, a kernel call for each block costs more than packing */
 };
 
 static void run_kernel(osc_rdma_reduction_t reduction, void *target, const void *operand,
                        size_t elements)
 {
-    const ompi_op_base_op_fns_t *kernels = &osc_rdma_host_ops[reduction.op]->o_func.intrinsic;
-    const size_t kernel = (uint8_t) reduction.element->kernel;
-    ompi_datatype_t *type = reduction.element->type;
-    int count = (int) elements;
-    kernels->fns[kernel]((void *) operand, target, &count, &type, kernels->modules[kernel]);
+    osc_rdma_ompi_reduce(osc_rdma_ompi_ops[reduction.op], (uint8_t) reduction.element->kernel,
+                         reduction.element->type, target, operand, elements);
 }
 
-/* The host's vector kernels saturate 8- and 16-bit sums, where its scalar ones wrap as C does. */
+/* Open MPI's vector kernels saturate 8- and 16-bit sums, where its scalar ones wrap as C does. */
 static void add_small_integers(size_t size, char *target, const char *operand, size_t bytes)
 {
     typedef uint8_t bytes_t __attribute__((vector_size(16)));
@@ -40,13 +37,6 @@ static void add_small_integers(size_t size, char *target, const char *operand, s
     }
 }
 
-static void lay_out(const osc_rdma_element_t *element, osc_rdma_cursor_t *cursor, char *array,
-                    size_t count)
-{
-    const osc_rdma_buffer_t buffer = osc_rdma_buffer((uintptr_t) array, count, element->type);
-    osc_rdma_cursor_over(cursor, &buffer, 0, count * element->size);
-}
-
 /* The kernels take aligned C arrays, with the padding of pairs in place. */
 static OSC_RDMA_OUT_OF_LINE void reduce_staged(osc_rdma_reduction_t reduction, char *target,
                                                const char *operand, size_t bytes)
@@ -54,28 +44,30 @@ static OSC_RDMA_OUT_OF_LINE void reduce_staged(osc_rdma_reduction_t reduction, c
     const osc_rdma_element_t *element = reduction.element;
     _Alignas(OSC_RDMA_CACHE_LINE) char targets[STAGE_BYTES];
     _Alignas(OSC_RDMA_CACHE_LINE) char operands[STAGE_BYTES];
-    osc_rdma_cursor_t cursor;
-
-    for (size_t done = 0; done < bytes;) {
-        const size_t count
-            = osc_rdma_min((bytes - done) / element->size, STAGE_BYTES / element->extent);
-        const size_t piece = count * element->size;
-        lay_out(element, &cursor, operands, count);
-        osc_rdma_unpack(&cursor, operand + done, piece);
-        lay_out(element, &cursor, targets, count);
-        osc_rdma_unpack(&cursor, target + done, piece);
+    while (0 != bytes) {
+        const size_t count = osc_rdma_min(bytes / element->size, STAGE_BYTES / element->extent);
+        for (size_t i = 0; i < count; i++) {
+            osc_rdma_element_spread(element, targets + i * element->extent,
+                                    target + i * element->size);
+            osc_rdma_element_spread(element, operands + i * element->extent,
+                                    operand + i * element->size);
+        }
         run_kernel(reduction, targets, operands, count);
-        lay_out(element, &cursor, targets, count);
-        osc_rdma_pack(target + done, &cursor, piece);
-        done += piece;
+        for (size_t i = 0; i < count; i++) {
+            osc_rdma_element_gather(element, target + i * element->size,
+                                    targets + i * element->extent);
+        }
+        target += count * element->size;
+        operand += count * element->size;
+        bytes -= count * element->size;
     }
 }
 
-/* Whether the host's kernel can work on memory at these addresses, or-ed together, as it is. */
+/* Whether Open MPI's kernel can work on memory at these addresses, or-ed together, as it is. */
 static bool kernel_suits(osc_rdma_reduction_t reduction, uint64_t addresses)
 {
     const osc_rdma_element_t *element = reduction.element;
-    return NULL != osc_rdma_host_ops[reduction.op] && element->size == element->extent
+    return NULL != osc_rdma_ompi_ops[reduction.op] && element->size == element->extent
            && 0 == (addresses & (element->alignment - 1U))
            && (OSC_RDMA_OP_SUM != reduction.op || element->size > 2
                || OSC_RDMA_OTHER == element->number);
@@ -104,8 +96,8 @@ void osc_rdma_reduce_array(osc_rdma_reduction_t reduction, void *target, const v
     }
 }
 
-static void reduce_short_blocks(osc_rdma_reduction_t reduction, const osc_rdma_run_t *run,
-                                const char *operand)
+static OSC_RDMA_OUT_OF_LINE void reduce_short_blocks(osc_rdma_reduction_t reduction,
+                                                     const osc_rdma_run_t *run, const char *operand)
 {
     _Alignas(OSC_RDMA_CACHE_LINE) char packed[STAGE_BYTES];
     osc_rdma_run_t part = *run;
@@ -122,7 +114,7 @@ static void reduce_short_blocks(osc_rdma_reduction_t reduction, const osc_rdma_r
 static void reduce_run(osc_rdma_reduction_t reduction, const osc_rdma_run_t *run,
                        const char *operand)
 {
-    if (run->count > 4 && run->length < SHORT_BLOCK) {
+    if (run->count > 4 && run->length < SHORT_BLOCK && (size_t) labs(run->stride) >= run->length) {
         reduce_short_blocks(reduction, run, operand);
         return;
     }
@@ -142,20 +134,12 @@ static void reduce_run(osc_rdma_reduction_t reduction, const osc_rdma_run_t *run
     }
 }
 
-/* The two halves of a pair may lie in different blocks. */
-static OSC_RDMA_OUT_OF_LINE void reduce_pairs(osc_rdma_reduction_t reduction,
-                                              osc_rdma_cursor_t *target, const char *operand,
-                                              size_t bytes)
+void osc_rdma_reduce_spread(osc_rdma_reduction_t reduction, char *target, const char *operand)
 {
-    _Alignas(OSC_RDMA_CACHE_LINE) char packed[STAGE_BYTES];
-    const size_t most = sizeof packed - sizeof packed % reduction.element->size;
-    for (size_t done = 0; done < bytes; done += most) {
-        const size_t piece = osc_rdma_min(bytes - done, most);
-        osc_rdma_cursor_t reader = *target;
-        osc_rdma_pack(packed, &reader, piece);
-        osc_rdma_reduce_array(reduction, packed, operand + done, piece);
-        osc_rdma_unpack(target, packed, piece);
-    }
+    char packed[OSC_RDMA_LARGEST_ELEMENT];
+    osc_rdma_element_gather(reduction.element, packed, target);
+    osc_rdma_reduce_array(reduction, packed, operand, reduction.element->size);
+    osc_rdma_element_spread(reduction.element, target, packed);
 }
 
 void osc_rdma_reduce_into(osc_rdma_reduction_t reduction, osc_rdma_cursor_t *target,
@@ -163,16 +147,21 @@ void osc_rdma_reduce_into(osc_rdma_reduction_t reduction, osc_rdma_cursor_t *tar
 {
     if (OSC_RDMA_OP_NO_OP == reduction.op) {
         osc_rdma_cursor_skip(target, bytes);
-    } else if (OSC_RDMA_OP_REPLACE == reduction.op) {
+        return;
+    }
+    if (OSC_RDMA_OP_REPLACE == reduction.op) {
         osc_rdma_unpack(target, operand, bytes);
-    } else if (OSC_RDMA_PAIR == reduction.element->number) {
-        reduce_pairs(reduction, target, operand, bytes);
-    } else {
-        for (size_t done = 0; done < bytes;) {
-            const osc_rdma_run_t run = osc_rdma_cursor_take(target, bytes - done);
+        return;
+    }
+    for (size_t done = 0; done < bytes;) {
+        const osc_rdma_run_t run
+            = osc_rdma_cursor_take_elements(target, reduction.element, bytes - done);
+        if (0 != reduction.element->gap) {
+            osc_rdma_reduce_spread(reduction, (char *) run.address, (const char *) operand + done);
+        } else {
             reduce_run(reduction, &run, (const char *) operand + done);
-            done += run.length * run.count;
         }
+        done += run.length * run.count;
     }
 }
 

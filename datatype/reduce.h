@@ -35,7 +35,7 @@ OSC_RDMA_INLINE size_t osc_rdma_operand_bytes(osc_rdma_op_t op, size_t bytes)
 OSC_RDMA_INLINE bool osc_rdma_add_one(const osc_rdma_element_t *element, void *target,
                                       const void *operand)
 {
-    const bool integer = OSC_RDMA_SIGNED == element->number || OSC_RDMA_UNSIGNED == element->number;
+    const bool integer = osc_rdma_element_is_integer(element);
     if (OMPI_OP_BASE_TYPE_DOUBLE == element->kernel) {
         OSC_RDMA_ADD_AS(double, target, operand);
     } else if (integer && 8 == element->size) {
@@ -70,7 +70,45 @@ OSC_RDMA_INLINE void osc_rdma_reduce_packed(osc_rdma_reduction_t reduction, void
     osc_rdma_reduce_array(reduction, target, operand, bytes);
 }
 
-/* The target has any layout, and its cursor moves on. */
+/* Copies one element to where it has its padding, or from there. */
+OSC_RDMA_INLINE void osc_rdma_element_spread(const osc_rdma_element_t *element, char *spread,
+                                             const char *packed)
+{
+    memcpy(spread, packed, element->head);
+    memcpy(spread + element->head + element->gap, packed + element->head,
+           element->size - element->head);
+}
+
+OSC_RDMA_INLINE void osc_rdma_element_gather(const osc_rdma_element_t *element, char *packed,
+                                             const char *spread)
+{
+    memcpy(packed, spread, element->head);
+    memcpy(packed + element->head, spread + element->head + element->gap,
+           element->size - element->head);
+}
+
+/* The target is one padded element as it lies in memory, and the operand is packed. */
+void osc_rdma_reduce_spread(osc_rdma_reduction_t reduction, char *target, const char *operand);
+
+/* Like osc_rdma_cursor_take(), but never part of an element: Open MPI may describe the halves of a
+ * pair as separate blocks. A padded element comes by itself, and its length leaves out its gap. */
+OSC_RDMA_INLINE osc_rdma_run_t osc_rdma_cursor_take_elements(osc_rdma_cursor_t *cursor,
+                                                             const osc_rdma_element_t *element,
+                                                             size_t most)
+{
+    if (OSC_RDMA_PAIR != element->number) {
+        return osc_rdma_cursor_take(cursor, most);
+    }
+    osc_rdma_run_t run = {.address = cursor->address, .length = element->size, .count = 1};
+    if (!osc_rdma_element_is_padded(element) && cursor->left > run.length) {
+        run.length = osc_rdma_min(cursor->left, most) / element->size * element->size;
+    }
+    osc_rdma_cursor_skip(cursor, run.length);
+    return run;
+}
+
+/* The target has any layout, and its cursor moves on. An element that it names twice is combined
+ * twice. */
 void osc_rdma_reduce_into(osc_rdma_reduction_t reduction, osc_rdma_cursor_t *target,
                           const void *operand, size_t bytes);
 

@@ -85,6 +85,25 @@ static inline void local_end(window *w)
     MPI_Barrier(w->comm);
 }
 
+/* Setting CASE_ALLOC_MEM takes it from MPI_Alloc_mem, which serves large blocks in its own way. */
+static inline void *memory_new(size_t bytes)
+{
+    enum { LARGE = 1 << 16 };
+    void *memory = NULL;
+    if (!getenv("CASE_ALLOC_MEM"))
+        return check_allocated(malloc(bytes + !bytes));
+    MPI_Alloc_mem((MPI_Aint) (bytes > LARGE ? bytes : LARGE), MPI_INFO_NULL, &memory);
+    return memory;
+}
+
+static inline void memory_free(void *memory)
+{
+    if (getenv("CASE_ALLOC_MEM"))
+        MPI_Free_mem(memory);
+    else
+        free(memory);
+}
+
 static inline window window_open(int flavor, size_t bytes, MPI_Comm comm)
 {
     window w = {.comm = comm, .flavor = flavor};
@@ -93,10 +112,10 @@ static inline window window_open(int flavor, size_t bytes, MPI_Comm comm)
     if (flavor == ALLOCATE) {
         MPI_Win_allocate((MPI_Aint) bytes, 1, MPI_INFO_NULL, comm, &w.base, &w.win);
     } else if (flavor == CREATE) {
-        MPI_Alloc_mem((MPI_Aint) bytes, MPI_INFO_NULL, &w.base);
+        w.base = memory_new(bytes);
         MPI_Win_create(w.base, (MPI_Aint) bytes, 1, MPI_INFO_NULL, comm, &w.win);
     } else {
-        MPI_Alloc_mem((MPI_Aint) bytes, MPI_INFO_NULL, &w.base);
+        w.base = memory_new(bytes);
         MPI_Win_create_dynamic(MPI_INFO_NULL, comm, &w.win);
         MPI_Win_attach(w.win, w.base, (MPI_Aint) bytes);
         MPI_Get_address(w.base, &mine);
@@ -116,7 +135,7 @@ static inline void window_close(window *w)
         MPI_Win_detach(w->win, w->base);
     MPI_Win_free(&w->win);
     if (w->flavor != ALLOCATE)
-        MPI_Free_mem(w->base);
+        memory_free(w->base);
 }
 
 #endif

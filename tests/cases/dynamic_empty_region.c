@@ -18,7 +18,7 @@ int main(int argc, char **argv)
     CHECK(*(int *) w.base, 5);
     local_end(&w);
     MPI_Win_free(&w.win);
-    MPI_Free_mem(w.base);
+    memory_free(w.base);
     MPI_Finalize();
     return 0;
 }

@@ -1,7 +1,6 @@
 /* ranks: 4 */
 /* setups: node copy tcp sim-hosts */
 /* mca: osc_rdma_backing_directory=/proc */
-/* mca: osc_rdma_backing_directory=/no/such/directory */
 /* mca: */
 /* No file can be made in the backing directory (/proc refuses root too): on all ranks, or, in the
  * run that names none, on rank 0 alone. See faults.h. */

@@ -2,7 +2,7 @@
 /* setups: node */
 /* mca: osc_rdma_backing_directory=/proc */
 /* routes: mapped=message unmapped=message */
-/* expect-output: Cause: no shared memory in /proc */
+/* expect-output: Cause: no shared memory from /proc */
 /* A shared window has no slower path to fall back on, so fails, and says why. */
 #include "faults.h"
 

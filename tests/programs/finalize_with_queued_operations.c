@@ -1,8 +1,7 @@
 /* ranks: 2 */
 /* setups: node message tcp sim-full sim-ugni */
 /* MPI_Finalize neither hangs nor crashes over small operations that were never completed, and so
- * may still be queued or merged. Each is carried out once or not at all, and what was flushed
- * stays. */
+ * may still be queued or merged. Each is carried out once. */
 #include "support.h"
 
 enum { CALLS = 20, FLUSHED = 7, PUT = 8, TO_GET = 9, UNTOUCHED = -1 };
@@ -52,9 +51,9 @@ int main(void)
 
     CHECK(memory.flushed, FLUSHED);
     for (int i = 0; i < CALLS; i++) {
-        CHECK(0 == memory.puts[i] || PUT == memory.puts[i], true);
-        CHECK(0 == memory.sums[i] || 1 == memory.sums[i], true);
-        CHECK(UNTOUCHED == got[i] || TO_GET == got[i], true);
+        CHECK(memory.puts[i], PUT);
+        CHECK(memory.sums[i], 1);
+        CHECK(got[i], TO_GET);
         CHECK(memory.to_get[i], TO_GET);
     }
     return 0;

@@ -1,8 +1,10 @@
 /* ranks: 4 */
 /* setups: node message uct tcp tcp-links */
 /* limit: 120 */
+/* mca: osc_rdma_lenient=0 */
 /* Every rank sends a million operations to one target before a single flush. The target is outside
- * MPI at first, so that queues fill. None is lost, and memory stays bounded at both ends. */
+ * MPI at first, so that queues fill. None is lost, and memory stays bounded at both ends.
+ * Leniency would empty the queues at each fetch. */
 #include <stddef.h>
 #include <unistd.h>
 

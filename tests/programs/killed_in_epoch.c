@@ -9,14 +9,14 @@
 
 #include "support.h"
 
-/* Checks each of our mapped files from /dev/shm that is not the host's, and counts them. */
+/* Checks each of our mapped files that is not Open MPI's, and counts them. */
 static int check_segments(void)
 {
     char line[512];
     int count = 0;
     FILE *maps = fopen("/proc/self/maps", "r");
     while (NULL != maps && NULL != fgets(line, sizeof line, maps)) {
-        if (NULL != strstr(line, "/dev/shm/#") || NULL != strstr(line, "/dev/shm/osc_rdma")) {
+        if (NULL != strstr(line, "/memfd:osc_rdma") || NULL != strstr(line, "/dev/shm/osc_rdma")) {
             CHECK(NULL != strstr(line, "(deleted)"), true);
             count++;
         }
@@ -27,7 +27,7 @@ static int check_segments(void)
     return count;
 }
 
-/* The segment for windows over user memory stays open; all are made alike. */
+/* The arena and the mailbox stay open; all are made alike. */
 static int check_permissions(void)
 {
     int count = 0;
@@ -35,7 +35,8 @@ static int check_permissions(void)
         char link[64], path[256] = "";
         struct stat file;
         snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
-        if (readlink(link, path, sizeof path - 1) > 0 && 0 == strncmp(path, "/dev/shm/#", 10)) {
+        if (readlink(link, path, sizeof path - 1) > 0
+            && 0 == strncmp(path, "/memfd:osc_rdma", 15)) {
             CHECK(fstat(descriptor, &file), 0);
             CHECK(file.st_mode & 0777, 0600);
             CHECK(file.st_nlink, 0);
@@ -51,8 +52,8 @@ int main(void)
     MPI_Init(NULL, NULL);
     window allocated = window_open(ALLOCATE, 4096, MPI_COMM_WORLD);
     window created = window_open(CREATE, 4096, MPI_COMM_WORLD);
-    CHECK(check_segments(), 3); /* one for the allocated window, and one for each process */
-    CHECK(check_permissions(), 1);
+    CHECK(check_segments(), 5); /* the allocated window, and those two of each process */
+    CHECK(check_permissions(), 2);
     if (1 == created.rank) {
         acquire(MPI_LOCK_EXCLUSIVE, 0, allocated.win);
     }

@@ -16,6 +16,7 @@ In C each is a line "/* KEY: VALUE */"; in a script, "# KEY: VALUE".
   slow                  only under --full, or when a pattern names it
   long                  takes seconds, so below --full runs only where plan.py runs everything
   quick                 a script that also runs with no flag: it installs and fetches nothing
+  lenient               relies on osc_rdma_lenient, as every lax_* does, so no strict set-up has it
   alone                 while no other test runs
 """
 
@@ -26,7 +27,7 @@ from pathlib import Path
 from .model import Failure
 
 _LINE = re.compile(r"(?:/\*|#) (?:(ranks|setups|hosts|limit|nodes|mca|routes|expect-abort|"
-                   r"expect-output):\s*(.*?)|(cyclic|slow|long|quick|alone))(?:\s*\*/)?")
+                   r"expect-output):\s*(.*?)|(cyclic|slow|long|quick|alone|lenient))(?:\s*\*/)?")
 
 
 def assignments(text: str) -> dict[str, str]:

@@ -10,7 +10,7 @@ TOP_LEVEL = {"osc_rdma.h", "osc_rdma_component.c", "osc_rdma_comm.c", "osc_rdma_
 
 # From the top down; "" is the top level. A layer includes only itself and those after it.
 LAYERS = (("", "sync", "window", "observe"), ("transport",), ("engine",), ("protocol",), ("net",),
-          ("memory",), ("core",), ("datatype",), ("compat",))
+          ("memory",), ("common",), ("datatype",), ("compat",))
 NOT_THE_COMPONENT = ("bench", "examples", "tests", "tools")
 LISTS_TRANSPORTS = Path("osc_rdma_component.c")
 DRIVERS = ("net", "compat")

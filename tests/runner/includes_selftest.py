@@ -8,7 +8,7 @@ from .model import Attempt, Failure
 
 _LEGAL = {
     **dict.fromkeys(includes.TOP_LEVEL, ""),
-    "osc_rdma.h": '#include "window/window.h"\n#include "core/peer.h"\n#include <stdio.h>',
+    "osc_rdma.h": '#include "window/window.h"\n#include "common/peer.h"\n#include <stdio.h>',
     "osc_rdma_component.c": '#include "transport/copy/copy.h"',
     "window/window.h": '#include "osc_rdma_lock.h"\n/* mca_btl_,\n ucp_ */ f("MCA_BTL_Z", \'"\');',
     "transport/copy/copy.h": '#include "mailbox/slot.h"\n#include "engine/engine.h"',
@@ -16,7 +16,7 @@ _LEGAL = {
     "transport/rdma/rdma.h": '// #include "transport/copy/copy.h"\nint struct_ucp_x;',
     "engine/engine.h": '#include "net/btl.h"',
     "net/btl.h": '#include "opal/mca/btl/btl.h"\nmca_btl_base_module_t *btl;',
-    "core/peer.h": '#include "compat/host.h"',
+    "common/peer.h": '#include "compat/host.h"',
     "compat/host.h": "#include <ucp/api/ucp.h>\nint x = MCA_PML_CALL(y);",
     "tests/unit/x.h": '#include "transport/rdma/rdma.h"\nmca_btl_x y;',
 }
@@ -26,8 +26,8 @@ _BROKEN = (
     ("osc_rdma_peer.c", None, "osc_rdma_peer.c: is missing"),
     ("osc_rdma_words.h", "", "osc_rdma_words.h: does not belong"),
     ("path/nic.c", "", "path/nic.c: is in no layer"),
-    ("core/a.c", '/*\n*/\n#include "net/btl.h"', "core/a.c:3: net/btl.h is in a layer above"),
-    ("core/a.c", "# include <engine/engine.h>", "engine/engine.h is in a layer above"),
+    ("common/a.c", '/*\n*/\n#include "net/btl.h"', "common/a.c:3: net/btl.h is in a layer above"),
+    ("common/a.c", "# include <engine/engine.h>", "engine/engine.h is in a layer above"),
     ("net/a.c", '#include "../engine/engine.h"', "engine/engine.h is in a layer above"),
     ("transport/rdma/a.c", '#include "osc_rdma.h"', "osc_rdma.h is in a layer above"),
     ("transport/rdma/a.c", '#include "transport/copy/mailbox/slot.h"', "is another transport's"),

@@ -110,9 +110,6 @@ class Launcher:
             raise Skip("pretend hosts need root")
         return [str(TESTS / "support" / "on-hosts"), str(nodes)]
 
-    def routes(self, mca: Mapping[str, str], many_hosts: bool) -> dict[str, str]:
-        return expected_routes(mca.get("osc_rdma_paths"), self.setup.nic, many_hosts)
-
     def run(self, attempt: Attempt, job: Job,
             judge: Callable[[Result], None] = Result.require_success) -> None:
         """Runs the job. `judge` raises Failure unless the result is right."""
@@ -164,7 +161,7 @@ class Launcher:
         """Returns the environment that loads route_check, and any sanitizer, into a rank."""
         environment = {"ROUTES_EVIDENCE": str(evidence)}
         for name, many_hosts in (("ROUTES_ONE_HOST", False), ("ROUTES_MANY_HOSTS", True)):
-            routes = self.routes(mca, many_hosts)
+            routes = expected_routes(mca.get("osc_rdma_paths"), self.setup.nic, many_hosts)
             environment[name] = ",".join(map("=".join, {**routes, **job.routes}.items()))
         return {**environment, **SANITIZER_ENVIRONMENT.get(self.build.variant, {}),
                 "LD_PRELOAD": preloads(self.build)}

@@ -20,10 +20,10 @@ from .launch import Launcher, Overrides
 from .model import Failure, Skip, Test, Tier
 from .places import LOGS, TESTS
 from .plan import Plan
-from .setups import Setup
+from .setups import PML_UCX, UCX, Setup
 from .steps import need_packages
 
-_HOSTS = 3  # a job takes two, unless it asks for more
+_HOSTS = 2
 _BOOT_LIMIT = 300
 _SLOWDOWN = 5
 _PACKAGES = ("qemu-system-x86", "busybox-static", "kmod", "iproute2", "ibverbs-providers")
@@ -35,8 +35,7 @@ class Flavor:
     """One way to use the device."""
 
     name: str
-    path: str  # what the routes call it
-    btl: str
+    nic: str  # as in Setup
     mca: Mapping[str, str]
     environment: Mapping[str, str]
 
@@ -44,9 +43,10 @@ class Flavor:
 _FLAVORS = (
     # Under btl/uct, UCX's registration cache misses an munmap, and the NIC then writes to pages
     # that are gone, for stock too. Open MPI's own cache, above it, stays on.
-    Flavor("roce", "rdma", "uct",
+    Flavor("roce", "uct",
            {"pml": "ob1", "btl": "self,sm,tcp,uct", "btl_uct_memory_domains": "rxe0"},
            {"UCX_IB_REG_METHODS": "direct"}),
+    Flavor("roce-ucp", UCX, PML_UCX, {"UCX_TLS": "rc_verbs,ud_verbs,self"}),
 )
 
 # The suffix of a set-up's name, the delay of its wire each way, and what CI runs on it.
@@ -122,25 +122,19 @@ def _running_machine(delay: str) -> _Machine:
 
 @dataclass(frozen=True)
 class _RoceLauncher(Launcher):
-    flavor: Flavor
     delay: str
 
     def on_hosts(self, nodes: int) -> list[str]:
-        if nodes > _HOSTS:
+        if nodes != _HOSTS:
             raise Failure(f"the emulated machine has {_HOSTS} hosts, not {nodes}")
         return [str(_JOB_QUEUE), str(_running_machine(self.delay).queue), "run"]
-
-    def routes(self, mca: Mapping[str, str], many_hosts: bool) -> dict[str, str]:
-        routes = super().routes(mca, many_hosts)
-        return {**{kind: route.replace("rdma", self.flavor.path) for kind, route in routes.items()},
-                "btl": routes["btl"] and self.flavor.btl}
 
 
 def _setup(flavor: Flavor, suffix: str) -> Setup:
     # Jobs come one at a time, and each host has a /dev/shm of its own.
     environment = {"OMPI_MCA_btl_sm_backing_directory": "/dev/shm", **flavor.environment}
-    return Setup(flavor.name + suffix, {"osc": "rdma,sm", **flavor.mca}, nodes=2, nic=flavor.name,
-                 environment=environment, slowdown=_SLOWDOWN)
+    return Setup(flavor.name + suffix, {"osc": "rdma,sm", **flavor.mca}, nodes=_HOSTS,
+                 nic=flavor.nic, environment=environment, slowdown=_SLOWDOWN)
 
 
 def _tests_of(launcher: Launcher, in_ci: tuple[str, ...]) -> Iterator[Test]:
@@ -159,5 +153,5 @@ def tests(plans: list[Plan], overrides: Overrides) -> Iterator[Test]:
         if plan.build.name == REFERENCE.name:  # the distribution's Open MPI has no btl/uct
             for suffix, delay, in_ci in _WIRES:
                 for flavor in _FLAVORS:
-                    launcher = _RoceLauncher(plan, _setup(flavor, suffix), overrides, flavor, delay)
+                    launcher = _RoceLauncher(plan, _setup(flavor, suffix), overrides, delay)
                     yield from _tests_of(launcher, in_ci)

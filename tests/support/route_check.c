@@ -3,8 +3,9 @@
  *
  * ROUTES_ONE_HOST and ROUTES_MANY_HOSTS say what to expect of a window that lies on one host and
  * of one that does not, as "self=direct,mapped=direct,unmapped=copy,remote=message,btl=".
- * "mapped" is the same-node route of an allocated window, "unmapped" that of any other. Values
- * are shell patterns. What was checked is appended to the file ROUTES_EVIDENCE. */
+ * "mapped" is the same-node route of an allocated window, or one created over large blocks from
+ * MPI_Alloc_mem, and "unmapped" that of any other. Values are shell patterns. What was checked is
+ * appended to the file ROUTES_EVIDENCE. */
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <mpi.h>
@@ -17,7 +18,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-enum { TEXT = 256, HOST_NAME = 72, MOST_WORDS = 64 };
+enum { TEXT = 256, HOST_NAME = 72, MOST_WORDS = 64, MOST_BLOCKS = 8192, LARGE = 1 << 16 };
 
 extern char **environ;
 
@@ -25,7 +26,20 @@ typedef enum { UNMAPPED, MAPPED } memory_t;
 
 typedef struct {
     bool on_node, remote;
+    memory_t created; /* what a created window's memory is, over the node */
 } peers_t;
+
+typedef enum { EMPTY, PRIVATE, MAPPABLE } kind_t;
+
+typedef struct {
+    char host[HOST_NAME];
+    kind_t kind;
+} member_t;
+
+static struct {
+    _Atomic(char *) base;
+    MPI_Aint size;
+} large_blocks[MOST_BLOCKS];
 
 static atomic_bool checked_a_window;
 
@@ -69,10 +83,45 @@ static void append_expected(char *pattern, const char *label, const char *expect
     snprintf(pattern + used, TEXT - used, "%s%.*s", label, (int) strcspn(value, ","), value);
 }
 
-/* Collective. It runs before the window is created, so that it hides no race that follows. */
-static peers_t find_peers(MPI_Comm comm)
+EXPORT int MPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *base)
 {
-    peers_t peers = {false, false};
+    const int status = PMPI_Alloc_mem(size, info, base);
+    for (int i = 0; i < MOST_BLOCKS && MPI_SUCCESS == status && size >= LARGE; i++) {
+        if (atomic_compare_exchange_strong(&large_blocks[i].base, &(char *){NULL},
+                                           *(char **) base)) {
+            large_blocks[i].size = size;
+            break;
+        }
+    }
+    return status;
+}
+
+EXPORT int MPI_Free_mem(void *base)
+{
+    for (int i = 0; i < MOST_BLOCKS && NULL != base; i++) {
+        if (base == large_blocks[i].base) {
+            large_blocks[i].base = NULL;
+            break;
+        }
+    }
+    return PMPI_Free_mem(base);
+}
+
+static kind_t kind_of(const char *base, MPI_Aint size)
+{
+    for (int i = 0; i < MOST_BLOCKS && 0 != size; i++) {
+        const char *block = large_blocks[i].base;
+        if (NULL != block && base >= block && base + size <= block + large_blocks[i].size) {
+            return MAPPABLE;
+        }
+    }
+    return 0 != size ? PRIVATE : EMPTY;
+}
+
+/* Collective. It runs before the window is created, so that it hides no race that follows. */
+static peers_t find_peers(MPI_Comm comm, kind_t kind)
+{
+    peers_t peers = {false, false, UNMAPPED};
     int inter = 1, rank, size;
     if (MPI_COMM_NULL != comm) {
         PMPI_Comm_test_inter(comm, &inter);
@@ -82,14 +131,18 @@ static peers_t find_peers(MPI_Comm comm)
     }
     PMPI_Comm_rank(comm, &rank);
     PMPI_Comm_size(comm, &size);
-    char mine[HOST_NAME] = "", all[size][HOST_NAME];
-    gethostname(mine, sizeof mine - 1);
-    PMPI_Allgather(mine, HOST_NAME, MPI_CHAR, all, HOST_NAME, MPI_CHAR, comm);
+    member_t mine = {.kind = kind}, all[size];
+    bool some_mappable = false, some_private = false;
+    gethostname(mine.host, sizeof mine.host - 1);
+    PMPI_Allgather(&mine, sizeof mine, MPI_BYTE, all, sizeof mine, MPI_BYTE, comm);
     for (int other = 0; other < size; other++) {
-        bool same_host = 0 == strcmp(all[other], mine);
+        bool same_host = 0 == strcmp(all[other].host, mine.host);
         peers.on_node |= same_host && other != rank;
         peers.remote |= !same_host;
+        some_mappable |= same_host && MAPPABLE == all[other].kind;
+        some_private |= same_host && other != rank && PRIVATE == all[other].kind;
     }
+    peers.created = some_mappable && !some_private ? MAPPED : UNMAPPED;
     return peers;
 }
 
@@ -133,27 +186,27 @@ static int check(int status, const MPI_Win *win, memory_t memory, peers_t peers)
 EXPORT int MPI_Win_create(void *base, MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm,
                           MPI_Win *win)
 {
-    peers_t peers = find_peers(comm);
-    return check(PMPI_Win_create(base, size, unit, info, comm, win), win, UNMAPPED, peers);
+    peers_t peers = find_peers(comm, kind_of(base, size));
+    return check(PMPI_Win_create(base, size, unit, info, comm, win), win, peers.created, peers);
 }
 
 EXPORT int MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win)
 {
-    peers_t peers = find_peers(comm);
+    peers_t peers = find_peers(comm, EMPTY);
     return check(PMPI_Win_create_dynamic(info, comm, win), win, UNMAPPED, peers);
 }
 
 EXPORT int MPI_Win_allocate(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void *base,
                             MPI_Win *win)
 {
-    peers_t peers = find_peers(comm);
+    peers_t peers = find_peers(comm, EMPTY);
     return check(PMPI_Win_allocate(size, unit, info, comm, base, win), win, MAPPED, peers);
 }
 
 EXPORT int MPI_Win_allocate_shared(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm,
                                    void *base, MPI_Win *win)
 {
-    peers_t peers = find_peers(comm);
+    peers_t peers = find_peers(comm, EMPTY);
     return check(PMPI_Win_allocate_shared(size, unit, info, comm, base, win), win, MAPPED, peers);
 }
 

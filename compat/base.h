@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What every file takes from Open MPI and the compiler, in one form for every version. */
+#ifndef OSC_RDMA_COMPAT_BASE_H
+#define OSC_RDMA_COMPAT_BASE_H
+
+#include "ompi_config.h"
+
+#include <assert.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "mpi.h"
+#include "ompi/communicator/communicator.h"
+#include "ompi/constants.h"
+#include "ompi/datatype/ompi_datatype.h"
+#include "ompi/mca/osc/base/base.h"
+#include "ompi/op/op.h"
+#include "opal/align.h"
+#include "opal/runtime/opal_progress.h"
+#include "opal/util/output.h"
+
+#if OMPI_MAJOR_VERSION >= 6
+#error "osc-rdma supports Open MPI 4.1 and 5.0"
+#endif
+
+/* The types of counts and displacement units in osc.h, and the version of that interface. */
+typedef int osc_rdma_count_t;
+typedef int osc_rdma_unit_t;
+#define OSC_RDMA_INTERFACE_VERSION OMPI_OSC_BASE_VERSION_3_0_0
+
+#define OSC_RDMA_INLINE static inline __attribute__((always_inline))
+#define OSC_RDMA_OUT_OF_LINE __attribute__((noinline))
+#define OSC_RDMA_COLD __attribute__((cold, noinline))
+#define OSC_RDMA_PRINTF(string, first) __attribute__((format(printf, string, first)))
+#define OSC_RDMA_UNUSED __attribute__((unused))
+#define OSC_RDMA_CACHE_LINE 64
+
+#define OSC_RDMA_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define OSC_RDMA_CONTAINER(pointer, type, member) \
+    ((type *) ((char *) (pointer) -offsetof(type, member)))
+
+/* opal_atomic_* has no acquiring load or releasing store, so shared words use the compiler's. */
+#define OSC_RDMA_LOAD(word) __atomic_load_n((word), __ATOMIC_ACQUIRE)
+#define OSC_RDMA_STORE(word, value) __atomic_store_n((word), (value), __ATOMIC_RELEASE)
+
+/* For a word that is only a hint, or that something else orders. */
+#define OSC_RDMA_PEEK(word) __atomic_load_n((word), __ATOMIC_RELAXED)
+#define OSC_RDMA_POKE(word, value) __atomic_store_n((word), (value), __ATOMIC_RELAXED)
+
+#define OSC_RDMA_VERBOSE(level, ...) \
+    opal_output_verbose((level), ompi_osc_base_framework.framework_output, "osc/rdma: " __VA_ARGS__)
+
+/* Tells Valgrind's memcheck of bytes that another process or a NIC writes. */
+#if __has_include(<valgrind/memcheck.h>)
+#include <valgrind/memcheck.h>
+#define OSC_RDMA_WRITTEN_ELSEWHERE(address, bytes) \
+    ((void) VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(address, bytes))
+#else
+#define OSC_RDMA_WRITTEN_ELSEWHERE(address, bytes) ((void) (address), (void) (bytes))
+#endif
+
+typedef struct {
+    uint64_t base;
+    uint64_t size;
+} osc_rdma_extent_t;
+
+OSC_RDMA_INLINE bool osc_rdma_extent_holds(osc_rdma_extent_t extent, uint64_t address, size_t bytes)
+{
+    return address - extent.base <= extent.size && bytes <= extent.size - (address - extent.base);
+}
+
+OSC_RDMA_INLINE bool osc_rdma_extents_overlap(osc_rdma_extent_t a, osc_rdma_extent_t b)
+{
+    return a.base < b.base + b.size && b.base < a.base + a.size;
+}
+
+OSC_RDMA_INLINE size_t osc_rdma_min(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+OSC_RDMA_INLINE size_t osc_rdma_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+/* Adds to a word that threads of this process share, and returns the sum. */
+OSC_RDMA_INLINE int64_t osc_rdma_thread_add(int64_t *word, int64_t value)
+{
+    if (OPAL_UNLIKELY(opal_using_threads())) {
+        return __atomic_add_fetch(word, value, __ATOMIC_ACQ_REL);
+    }
+    return *word += value;
+}
+
+/* Orders everything, even a store before a later load. */
+OSC_RDMA_INLINE void osc_rdma_full_fence(void)
+{
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+
+/* Orders all but that, and so costs no instruction on x86. */
+OSC_RDMA_INLINE void osc_rdma_light_fence(void)
+{
+    __atomic_thread_fence(__ATOMIC_ACQ_REL);
+}
+
+static inline uint64_t osc_rdma_nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t) now.tv_sec * 1000000000 + (uint64_t) now.tv_nsec;
+}
+
+/* Calls one of Open MPI's reduction kernels on fewer than 2^31 elements. */
+OSC_RDMA_INLINE void osc_rdma_ompi_reduce(const ompi_op_t *op, size_t kernel, ompi_datatype_t *type,
+                                          void *target, const void *operand, size_t elements)
+{
+    const ompi_op_base_op_fns_t *kernels = &op->o_func.intrinsic;
+    int count = (int) elements;
+    kernels->fns[kernel]((void *) operand, target, &count, &type, kernels->modules[kernel]);
+}
+
+/* 1 or -1 for an integer type that Open MPI's kernels give the wrong sign, else 0. They take
+ * MPI_OFFSET for unsigned, and on 4.1 MPI_UNSIGNED_LONG for signed. */
+OSC_RDMA_INLINE int osc_rdma_ompi_true_sign(const ompi_datatype_t *type)
+{
+    return MPI_OFFSET == type || MPI_LONG == type ? -1 : MPI_UNSIGNED_LONG == type;
+}
+
+#endif

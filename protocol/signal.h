@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What one rank tells another in active target synchronization. */
+#ifndef OSC_RDMA_PROTOCOL_SIGNAL_H
+#define OSC_RDMA_PROTOCOL_SIGNAL_H
+
+#include "protocol/control.h"
+
+/* An endpoint's `notify`, where the target has no part in it. */
+void osc_rdma_notify_by_atomics(osc_rdma_endpoint_t *endpoint, osc_rdma_signal_t signal);
+
+/* For a signal that has come as a message. Never waits. */
+void osc_rdma_signal_deliver(osc_rdma_peer_t *from, osc_rdma_signal_t signal);
+
+/* Whether this peer has posted to us an odd number of times, by whichever means. */
+OSC_RDMA_INLINE bool osc_rdma_post_parity(const osc_rdma_peer_t *peer)
+{
+    const uint64_t *posts = peer->context->control->posts;
+    return OSC_RDMA_LOAD(&peer->message_parity)
+           != (peer->slot >= 0 && 1 & OSC_RDMA_LOAD(&posts[peer->slot / 64]) >> peer->slot % 64);
+}
+
+/* Runs over the transports, so that a window needs no communicator of its own. `number` counts the
+ * window's barriers from 1. */
+void osc_rdma_barrier(osc_rdma_context_t *context, uint64_t number, bool may_sleep);
+
+#endif
