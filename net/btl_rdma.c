@@ -80,7 +80,8 @@ static void on_completion(mca_btl_base_module_t *btl,
                           void *context, OSC_RDMA_UNUSED void *data, int status)
 {
     osc_rdma_work_t *work = context;
-    if (OPAL_UNLIKELY(OPAL_SUCCESS != status) && !osc_rdma_ompi_is_tearing_down()) {
+    /* btl/uct passes on a status that it has never set. */
+    if (OPAL_UNLIKELY(OPAL_SUCCESS != status) && 0 != strcmp(name_of(btl), "uct") && !osc_rdma_ompi_is_tearing_down()) {
         osc_rdma_abort("btl/%s failed to reach rank %d (error %d)", name_of(btl), work->rank,
                        status);
     }
@@ -304,9 +305,10 @@ static bool reaches_all(mca_btl_base_module_t *btl, ompi_group_t *group, bool tr
     return true;
 }
 
+/* Without atomics btl/uct is on shared memory, though it claims to reach every rank. */
 static bool reaches_another_node(mca_btl_base_module_t *btl, ompi_group_t *group)
 {
-    static const char *const local_only[] = {"self", "sm", "vader", "smcuda"};
+    static const char *const local_only[] = {"self", "sm", "vader", "smcuda", "uct"};
     unsigned is_local_only;
     (void) osc_rdma_read_words(name_of(btl), local_only, OSC_RDMA_LENGTH(local_only),
                                &is_local_only);

@@ -56,7 +56,7 @@ static void survey_component(uct_component_h component, uct_worker_h worker,
 {
     uct_component_attr_t attributes = {.field_mask = UCT_COMPONENT_ATTR_FIELD_MD_RESOURCE_COUNT};
     uct_md_config_t *config = NULL;
-    if (UCS_OK != uct_component_query(component, &attributes)
+    if (UCS_OK != uct_component_query(component, &attributes) || 0 == attributes.md_resource_count
         || UCS_OK != uct_md_config_read(component, NULL, NULL, &config)) {
         return;
     }

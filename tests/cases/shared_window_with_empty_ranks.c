@@ -1,4 +1,5 @@
 /* ranks: 4 */
+/* one-node */
 /* The parts of a shared window are contiguous even when some ranks ask for no memory,
  * and querying MPI_PROC_NULL gives the first part that is not empty. */
 #include "check.h"

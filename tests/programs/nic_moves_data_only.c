@@ -29,7 +29,7 @@ static void check_reported(const window *w)
     MPI_Info_free(&info);
     CHECK(has_route(w->win, DYNAMIC == w->flavor ? "remote:message" : "remote:rdma+message"), true);
     CHECK(found, DYNAMIC != w->flavor);
-    CHECK(strcmp(btl, found ? "sim" : ""), 0);
+    CHECK(0 == strcmp(btl, found ? "sim" : ""), true);
 }
 
 static void put_and_get(const window *w, int target)

@@ -7,6 +7,7 @@ In C each is a line "/* KEY: VALUE */"; in a script, "# KEY: VALUE".
   hosts: SERIES...      only on these Open MPI series; 5.0+ is 5.0 and later
   limit: SECONDS
   nodes: N              this many pretend hosts, on the set-ups that have any
+  one-node              shares memory among all its ranks, so only on set-ups of one node
   cyclic                deal the ranks to the pretend hosts in turn, and not in blocks
   mca: NAME=VALUE...    more MCA parameters; several such lines give the runs NAME@1, NAME@2, ...
   routes: KIND=PATTERN...   overrides what tests/support/route_check.c expects
@@ -27,7 +28,7 @@ from pathlib import Path
 from .model import Failure
 
 _LINE = re.compile(r"(?:/\*|#) (?:(ranks|setups|hosts|limit|nodes|mca|routes|expect-abort|"
-                   r"expect-output):\s*(.*?)|(cyclic|slow|long|quick|alone|lenient))(?:\s*\*/)?")
+                   r"expect-output):\s*(.*?)|(cyclic|slow|long|quick|alone|lenient|one-node))(?:\s*\*/)?")
 
 
 def assignments(text: str) -> dict[str, str]:

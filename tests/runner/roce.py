@@ -23,7 +23,7 @@ from .plan import Plan
 from .setups import PML_UCX, UCX, Setup
 from .steps import need_packages
 
-_HOSTS = 2
+_HOSTS = 3  # a job takes two, unless it asks for more
 _BOOT_LIMIT = 300
 _SLOWDOWN = 5
 _PACKAGES = ("qemu-system-x86", "busybox-static", "kmod", "iproute2", "ibverbs-providers")
@@ -125,7 +125,7 @@ class _RoceLauncher(Launcher):
     delay: str
 
     def on_hosts(self, nodes: int) -> list[str]:
-        if nodes != _HOSTS:
+        if nodes > _HOSTS:
             raise Failure(f"the emulated machine has {_HOSTS} hosts, not {nodes}")
         return [str(_JOB_QUEUE), str(_running_machine(self.delay).queue), "run"]
 
@@ -133,8 +133,8 @@ class _RoceLauncher(Launcher):
 def _setup(flavor: Flavor, suffix: str) -> Setup:
     # Jobs come one at a time, and each host has a /dev/shm of its own.
     environment = {"OMPI_MCA_btl_sm_backing_directory": "/dev/shm", **flavor.environment}
-    return Setup(flavor.name + suffix, {"osc": "rdma,sm", **flavor.mca}, nodes=_HOSTS,
-                 nic=flavor.nic, environment=environment, slowdown=_SLOWDOWN)
+    return Setup(flavor.name + suffix, {"osc": "rdma,sm", **flavor.mca}, nodes=2, nic=flavor.nic,
+                 environment=environment, slowdown=_SLOWDOWN)
 
 
 def _tests_of(launcher: Launcher, in_ci: tuple[str, ...]) -> Iterator[Test]:
