@@ -126,6 +126,8 @@ osc_rdma_sources = \
 	net/uct_survey.h \
 	memory/arena.c \
 	memory/arena.h \
+	memory/descriptors.c \
+	memory/descriptors.h \
 	memory/heap.c \
 	memory/heap.h \
 	memory/mapping.c \

@@ -47,8 +47,15 @@ static osc_rdma_mode_t current_mode(osc_rdma_nic_iface_t *iface)
 /* A switch of ours that was undone before it had paid makes us wait twice as long for the next. */
 static void count_word(osc_rdma_nic_iface_t *iface)
 {
-    const osc_rdma_mode_t mode = current_mode(iface);
+    const osc_rdma_mode_t mode = osc_rdma_lease_mode(&iface->lease);
     const uint64_t fewest = FEWEST_WORDS_TO_SWITCH + (uint64_t) iface->super.context->size;
+    /* Rank 0 may be slow to answer, and meanwhile a word can go under the lock. */
+    if (OSC_RDMA_NO_MODE == mode) {
+        osc_rdma_thread_unlock(&iface->nic->lock);
+        osc_rdma_lease_ask(&iface->lease);
+        osc_rdma_thread_lock(&iface->nic->lock);
+        return;
+    }
     iface->words_in_a_row++;
     if (OSC_RDMA_WORD_MODE == mode && iface->words_in_a_row >= fewest) {
         iface->failed_switches = 0;

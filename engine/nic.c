@@ -16,6 +16,7 @@ enum {
     POOL_SKEW = 2048,
     /* Turns of progress after which the program seems to be waiting for something else. */
     IDLE_TURNS = 256,
+    BUSY_TURNS = 8,
 };
 
 static osc_rdma_nic_t *nics;
@@ -38,7 +39,8 @@ int osc_rdma_nic_advance(osc_rdma_nic_t *nic)
 
 void osc_rdma_nic_wait(osc_rdma_nic_t *nic, osc_rdma_wait_t *wait)
 {
-    if (0 == osc_rdma_nic_advance(nic)) {
+    /* Work on our own memory may end as it is posted, and so keep us from ever polling. */
+    if (0 == osc_rdma_nic_advance(nic) || 0 == ++nic->busy_turns % BUSY_TURNS) {
         osc_rdma_wait_unlocked(wait, &nic->lock);
     }
 }

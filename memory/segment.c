@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/settings.h"
+#include "memory/descriptors.h"
 #include "opal/util/sys_limits.h"
 
 size_t osc_rdma_page_bytes(void)
@@ -84,16 +85,10 @@ static int create_nameless(osc_rdma_segment_t *segment, osc_rdma_locator_t *loca
     return descriptor;
 }
 
-/* In a program that has closed its output, a print would otherwise go into our memory. */
 static int keep(osc_rdma_segment_t *segment, bool named, int descriptor)
 {
-    int error = descriptor < 0 ? errno : 0;
-    if (descriptor >= 0 && descriptor <= STDERR_FILENO) {
-        const int standard = descriptor;
-        descriptor = fcntl(standard, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        error = descriptor < 0 ? errno : 0;
-        (void) close(standard);
-    }
+    descriptor = osc_rdma_above_standard_descriptors(descriptor);
+    const int error = descriptor < 0 ? errno : 0;
     segment->descriptor = descriptor;
     segment->is_open = descriptor >= 0;
     segment->needs_reserving = is_in_directory(named);

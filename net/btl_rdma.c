@@ -81,7 +81,8 @@ static void on_completion(mca_btl_base_module_t *btl,
 {
     osc_rdma_work_t *work = context;
     /* btl/uct passes on a status that it has never set. */
-    if (OPAL_UNLIKELY(OPAL_SUCCESS != status) && 0 != strcmp(name_of(btl), "uct") && !osc_rdma_ompi_is_tearing_down()) {
+    if (OPAL_UNLIKELY(OPAL_SUCCESS != status) && 0 != strcmp(name_of(btl), "uct")
+        && !osc_rdma_ompi_is_tearing_down()) {
         osc_rdma_abort("btl/%s failed to reach rank %d (error %d)", name_of(btl), work->rank,
                        status);
     }

@@ -11,6 +11,7 @@
 #include "compat/btl.h"
 #include "compat/runtime.h"
 #include "common/thread_lock.h"
+#include "memory/descriptors.h"
 #include "memory/segment.h"
 #include "net/uct_survey.h"
 #include "opal/class/opal_hash_table.h"
@@ -46,7 +47,10 @@ static const struct {
 static bool has_atomic(OSC_RDMA_UNUSED const osc_rdma_device_t *device,
                        osc_rdma_reduction_t reduction)
 {
-    return ucp_ops[reduction.op].exists
+    /* UCX 1.13's transports within a node take the wrong operand for these, if they fetch. */
+    const bool is_bitwise = OSC_RDMA_OP_BAND == reduction.op || OSC_RDMA_OP_BOR == reduction.op
+                            || OSC_RDMA_OP_BXOR == reduction.op;
+    return ucp_ops[reduction.op].exists && (is_native || !is_bitwise)
            && (OSC_RDMA_OP_REPLACE == reduction.op
                || osc_rdma_element_is_integer(reduction.element));
 }
@@ -319,6 +323,7 @@ static bool bring_up(bool emulated, osc_rdma_reason_t *reason)
         return osc_rdma_because(reason, "UCX is tried only under pml/ucx");
     }
     if (!tried) {
+        osc_rdma_plug_standard_descriptors();
         look_for_nic();
         tried = true;
     }

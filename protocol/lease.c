@@ -26,22 +26,46 @@ static size_t roll_word(const osc_rdma_lease_t *lease, size_t index)
     return osc_rdma_control_roll(lease->context, lease->kind) + index * sizeof(uint64_t);
 }
 
-osc_rdma_mode_t osc_rdma_lease_renew(osc_rdma_lease_t *lease)
+static void on_answer(osc_rdma_completion_t *visit)
+{
+    osc_rdma_lease_t *lease = OSC_RDMA_CONTAINER(visit, osc_rdma_lease_t, visit);
+    osc_rdma_completion_t *background = &lease->context->background;
+    OSC_RDMA_STORE(&lease->grant, 4 * lease->revocations + mode_in(lease->answer));
+    osc_rdma_end_turn(&lease->renewing);
+    osc_rdma_completion_release(background);
+}
+
+void osc_rdma_lease_ask(osc_rdma_lease_t *lease)
 {
     const size_t rank = (size_t) lease->context->rank;
-    osc_rdma_take_turn(&lease->renewing, osc_rdma_wait(lease->context, "an answer from", 0));
-    osc_rdma_mode_t mode = osc_rdma_lease_mode(lease);
-    if (OSC_RDMA_NO_MODE == mode) {
-        /* First, so that a switch which follows our visit changes it. */
-        const uint64_t revocations
-            = __atomic_load_n(&osc_rdma_lease_words(lease)->revocations, __ATOMIC_SEQ_CST);
-        mode = mode_in(osc_rdma_control_add(peer_at(lease, 0), roll_word(lease, rank / RANKS),
-                                            lease->enrolled ? 0 : UINT64_C(1) << rank % RANKS));
-        lease->enrolled = true;
-        OSC_RDMA_STORE(&lease->grant, 4 * revocations + mode);
+    if (OSC_RDMA_NO_MODE != osc_rdma_lease_mode(lease)
+        || __atomic_exchange_n(&lease->renewing, true, __ATOMIC_ACQUIRE)) {
+        return;
     }
-    osc_rdma_end_turn(&lease->renewing);
-    return mode;
+    const uint64_t bit = lease->enrolled ? 0 : UINT64_C(1) << rank % RANKS;
+    lease->enrolled = true;
+    /* First, so that a switch which follows our visit changes it. */
+    lease->revocations
+        = __atomic_load_n(&osc_rdma_lease_words(lease)->revocations, __ATOMIC_SEQ_CST);
+    lease->visit = (osc_rdma_completion_t){.pending = 1, .done = on_answer};
+    osc_rdma_completion_hold(&lease->context->background);
+    osc_rdma_control_start(peer_at(lease, 0),
+                           (osc_rdma_control_op_t){.kind = OSC_RDMA_CONTROL_ADD,
+                                                   .word = roll_word(lease, rank / RANKS),
+                                                   .value = bit,
+                                                   .result = &lease->answer,
+                                                   .completion = &lease->visit});
+    osc_rdma_completion_release(&lease->visit);
+}
+
+osc_rdma_mode_t osc_rdma_lease_renew(osc_rdma_lease_t *lease)
+{
+    osc_rdma_wait_t wait = osc_rdma_wait(lease->context, "an answer from", 0);
+    osc_rdma_lease_ask(lease);
+    while (OSC_RDMA_NO_MODE == osc_rdma_lease_mode(lease) && OSC_RDMA_LOAD(&lease->renewing)) {
+        osc_rdma_wait_step(&wait);
+    }
+    return osc_rdma_lease_mode(lease);
 }
 
 /* Does the same to a word of each of those ranks at once. Returns those where it was not zero. */

@@ -24,7 +24,10 @@ typedef struct {
     osc_rdma_lease_kind_t kind;
     uint64_t grant; /* our revocations when it was given, times four, plus its mode */
     bool enrolled;
+
     bool renewing;
+    osc_rdma_completion_t visit;
+    uint64_t revocations, answer; /* from before it, and of it */
 } osc_rdma_lease_t;
 
 OSC_RDMA_INLINE osc_rdma_lease_words_t *osc_rdma_lease_words(const osc_rdma_lease_t *lease)
@@ -62,7 +65,10 @@ OSC_RDMA_INLINE bool osc_rdma_lease_enter(const osc_rdma_lease_t *lease, osc_rdm
     return false;
 }
 
-/* Visits rank 0 once, unless the lease is good. Returns the mode that it found. */
+/* Starts a visit to rank 0, unless the lease is good or one is under way. */
+void osc_rdma_lease_ask(osc_rdma_lease_t *lease);
+
+/* Waits for it too, and returns the mode. */
 osc_rdma_mode_t osc_rdma_lease_renew(osc_rdma_lease_t *lease);
 
 /* Returns once the window has been in that mode, and no lease on the other is in use. */

@@ -3,6 +3,7 @@
 #include "compat/accelerator.h"
 #include "compat/collectives.h"
 #include "compat/runtime.h"
+#include "memory/descriptors.h"
 #include "protocol/attached.h"
 #include "protocol/record.h"
 #include "window/setup.h"
@@ -287,6 +288,9 @@ bool osc_rdma_negotiate(osc_rdma_window_t *window, const osc_rdma_window_request
     context->on_device = 0 != request->bytes && osc_rdma_accelerator_owns(request->base);
 
     survey_node(&setup);
+    if (context->local_count < context->size) {
+        osc_rdma_plug_standard_descriptors();
+    }
     setup.capabilities = first_capabilities(&setup);
     if (!osc_rdma_context_register(context) || request->out_of_memory) {
         (void) osc_rdma_setup_lose(&setup, OSC_RDMA_CAN_GO_ON, "out of memory");

@@ -1,10 +1,11 @@
 /* ranks: 2 */
 /* setups: node */
-/* mca: pml=ob1 smsc=^cma btl_vader_single_copy_mechanism=none */
+/* mca: pml=ob1 */
 /* A long put or get on the copy path is offered in part to its target. Every byte arrives, and no
  * other, whether the target takes its part, is asleep, or is refused by the kernel. */
 #include "copy_refused.h"
 #include "random.h"
+#include "tool_variables.h"
 
 enum { ORIGIN, TARGET };
 enum { POLLING, ASLEEP, REFUSED, STATES };
@@ -31,15 +32,24 @@ static void put_and_get(const window *w, random_t *random, int bytes)
 static void on_a_window(int flavor, int state, random_t *random)
 {
     window w = window_open(flavor, BYTES + 2 * MARGIN, MPI_COMM_WORLD);
+    tools_begin();
+    MPI_T_pvar_handle halves
+        = handle_of("osc_rdma_split_copy_count", MPI_T_PVAR_CLASS_COUNTER, &w.win);
     if (ORIGIN == w.rank) {
         MPI_Win_lock(MPI_LOCK_SHARED, TARGET, 0, w.win);
         for (int bytes = 16381; bytes < BYTES; bytes += bytes / 2 + 1) {
             put_and_get(&w, random, bytes);
         }
+        /* The scheduler decides how soon that happens. */
+        while (POLLING == state && 0 == value_of(halves)) {
+            put_and_get(&w, random, BYTES);
+        }
         MPI_Win_unlock(TARGET, w.win);
+        CHECK(REFUSED == state ? value_of(halves) : 0, 0);
     } else if (ASLEEP == state) {
         nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
     }
+    tools_end();
     window_close(&w);
 }
 

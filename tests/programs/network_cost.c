@@ -92,27 +92,48 @@ static void adjoining_puts(void)
     flush();
 }
 
-/* The first call of each goes by itself. */
-static void bursts(int lock)
+/* The first call of each goes by itself. A NIC has no product, so that takes a read and swaps. */
+static void bursts(void)
 {
     CHECK_COST(adjoining_puts(), 2);
     CHECK_COST(burst(1, MPI_OP_NULL), 2);
     CHECK_COST(burst(1000, MPI_OP_NULL), BLOCKS);
-    CHECK_COST(burst(1, MPI_SUM), 2 * lock + BLOCKS);
-    CHECK_COST(burst(0, MPI_SUM), 2 * lock + 1 + 2);
-    CHECK_COST(burst(1, MPI_PROD), 2 * lock + 2 + 1 + (BLOCKS - 1));
+    CHECK_COST(burst(1, MPI_SUM), BLOCKS);
+    CHECK_COST(burst(0, MPI_SUM), 2);
+    CHECK_COST(burst(1, MPI_PROD), 1 + 1 + (BLOCKS - 1));
 }
 
 /* Taking and releasing the accumulate lock are `lock` operations. */
-static void updates(int lock)
+static void words(int lock)
 {
     CHECK_COST(accumulate(1, MPI_SUM), lock + 1);
     CHECK_COST(fetch_and_op(MPI_SUM), lock + 1);
     CHECK_COST(fetch_and_op(MPI_NO_OP), lock + 1);
     CHECK_COST(compare_and_swap(), lock + 1);
+    CHECK_COST(fetch_and_op(MPI_PROD), lock + 1); /* from the value that was seen last */
+    CHECK_COST(accumulate(4, MPI_SUM), lock + 4);
+}
+
+static void arrays(int lock)
+{
     CHECK_COST(accumulate(1000, MPI_SUM), lock + 2);
     CHECK_COST(accumulate(1000, MPI_REPLACE), lock + 1);
-    CHECK_COST(fetch_and_op(MPI_PROD), lock + 2);
+}
+
+/* A window is lock-free until its first array, and again after a long run of words. */
+static void both_modes(void)
+{
+    enum { ENROLMENT = 1, LOCK = 2, LONG_RUN = 40 };
+    CHECK_COST(accumulate(1, MPI_SUM), ENROLMENT + LOCK + 1);
+    words(0);
+    bursts();
+    accumulate(1000, MPI_SUM);
+    arrays(LOCK);
+    words(LOCK);
+    for (int i = 0; i < LONG_RUN; i++) {
+        accumulate(1, MPI_SUM);
+    }
+    words(0);
 }
 
 static bool is_two_level(void)
@@ -128,20 +149,31 @@ static bool is_two_level(void)
     return 0 == mode;
 }
 
+static void lock_put_unlock(void)
+{
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, TARGET, 0, win);
+    MPI_Put(source, 1, MPI_INT64_T, TARGET, 0, 1, MPI_INT64_T, win);
+    MPI_Win_unlock(TARGET, win);
+}
+
 static void with_no_hint(void)
 {
     const bool two_level = is_two_level();
     CHECK_COST(MPI_Win_lock(MPI_LOCK_SHARED, TARGET, 0, win), 1);
     transfers();
-    updates(2);
-    bursts(2);
+    both_modes();
     CHECK_COST(MPI_Win_unlock(TARGET, win), 1);
 
+    /* Rank 0 is visited once, until the window's first lock_all. */
     CHECK_COST(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, TARGET, 0, win), two_level ? 2 : 1);
-    updates(0);
-    bursts(0);
-    CHECK_COST(MPI_Win_unlock(TARGET, win), two_level ? 2 : 1);
+    words(0);
+    arrays(0);
+    CHECK_COST(MPI_Win_unlock(TARGET, win), 1);
+    CHECK_COST(lock_put_unlock(), 3);
 
+    MPI_Win_lock_all(0, win);
+    MPI_Win_unlock_all(win);
+    CHECK_COST(lock_put_unlock(), two_level ? 5 : 3);
     CHECK_COST(MPI_Win_lock_all(0, win), 1);
     CHECK_COST(put(1, 0), two_level ? 1 : 2);
     CHECK_COST(MPI_Win_unlock_all(win), two_level ? 1 : 2);
@@ -151,17 +183,16 @@ static void with_no_hint(void)
 static void with_single_intrinsic(void)
 {
     acquire(MPI_LOCK_SHARED, TARGET, win);
-    CHECK_COST(accumulate(1, MPI_SUM), 1);
-    CHECK_COST(fetch_and_op(MPI_SUM), 1);
-    CHECK_COST(fetch_and_op(MPI_NO_OP), 1);
-    CHECK_COST(compare_and_swap(), 1);
-    CHECK_COST(fetch_and_op(MPI_PROD), 2);
+    words(0);
+    CHECK_COST(accumulate(BLOCKS, MPI_SUM), BLOCKS);
+    words(0);
     MPI_Win_unlock(TARGET, win);
 }
 
 static void with_same_op(void)
 {
     acquire(MPI_LOCK_SHARED, TARGET, win);
+    accumulate(1000, MPI_SUM);
     CHECK_COST(fetch_and_op(MPI_SUM), 3);
     CHECK_COST(fetch_and_op(MPI_NO_OP), 1);
     CHECK_COST(compare_and_swap(), 1);
