@@ -30,7 +30,8 @@ $(patsubst %.c,built/%,$(call sources_in,cases/*.c programs/*.c)): %: %.o built/
 	$(AM_V_GEN)$(program_compiler) $(LDFLAGS) $^ $(exports) -lm -ldl -o $@
 
 $(patsubst %.c,built/%,$(call sources_in,unit/*.c)): %: %.o built/libtests.a ../libcomponent.a
-	$(AM_V_GEN)$(component_compiler) $(LDFLAGS) $^ $(OMPI_LIBS) $(LIBS) -lm -o $@
+	$(AM_V_GEN)$(component_compiler) $(LDFLAGS) $^ $(OMPI_LIBS) $(osc_rdma_LDFLAGS) \
+	    $(osc_rdma_LIBS) $(LIBS) -lm -o $@
 
 # It counts these calls, so the plugin must see its definitions of them.
 built/cases/maxloc_array_to_busy_neighbour: exports = '-Wl,--export-dynamic-symbol=process_vm_*'
