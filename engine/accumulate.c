@@ -93,7 +93,9 @@ static bool prefers_words(osc_rdma_nic_endpoint_t *endpoint, const osc_rdma_acce
 {
     osc_rdma_nic_iface_t *iface = endpoint->iface;
     const osc_rdma_reduction_t reduction = access->reduction;
-    const osc_rdma_nic_batch_t *open = endpoint->accumulates;
+    /* A compare-and-swap never joins a bulk batch: under same_op, others' take no lock. */
+    const osc_rdma_nic_batch_t *open
+        = OSC_RDMA_OP_COMPARE_SWAP != reduction.op ? endpoint->accumulates : NULL;
     if (walk->target.left < access->bytes
         || !is_word(iface->nic, reduction.element, walk->target.address)
         || (NULL != open && OSC_RDMA_BULK == open->class.kind && open->meets_atomics)) {
