@@ -150,6 +150,8 @@ osc_rdma_sources = \
 	datatype/cursor.h \
 	datatype/element.c \
 	datatype/element.h \
+	datatype/list.c \
+	datatype/list.h \
 	datatype/pack.c \
 	datatype/pack.h \
 	datatype/reduce.c \

@@ -18,11 +18,6 @@ bool osc_rdma_buffer_bounds(const osc_rdma_buffer_t *buffer, size_t bytes, int64
            && !__builtin_add_overflow(layout->true_ub, last_instance > 0 ? last_instance : 0, high);
 }
 
-static const dt_type_desc_t *description_of(const ompi_datatype_t *type)
-{
-    return 0 != type->super.opt_desc.used ? &type->super.opt_desc : &type->super.desc;
-}
-
 static bool enter_element(osc_rdma_cursor_t *cursor, const ddt_elem_desc_t *element)
 {
     if (!(element->common.flags & OPAL_DATATYPE_FLAG_DATA) || 0 == element->count) {
@@ -66,7 +61,7 @@ static void end_loop(osc_rdma_cursor_t *cursor, const dt_elem_desc_t *end)
 
 void osc_rdma_cursor_next_run(osc_rdma_cursor_t *cursor)
 {
-    const dt_type_desc_t *description = description_of(cursor->type);
+    const dt_type_desc_t *description = osc_rdma_description_of(cursor->type);
     for (;;) {
         if (cursor->next_entry == description->used) {
             if (0 == cursor->instances) {

@@ -42,6 +42,11 @@ typedef struct {
     uint32_t turns[OSC_RDMA_MAX_LOOP_DEPTH]; /* left in each open loop */
 } osc_rdma_cursor_t;
 
+OSC_RDMA_INLINE const dt_type_desc_t *osc_rdma_description_of(const ompi_datatype_t *type)
+{
+    return 0 != type->super.opt_desc.used ? &type->super.opt_desc : &type->super.desc;
+}
+
 /* Describes a user's buffer, as one block if it is one. */
 OSC_RDMA_INLINE osc_rdma_buffer_t osc_rdma_buffer(uint64_t address, size_t count,
                                                   ompi_datatype_t *type)

@@ -93,22 +93,40 @@ void osc_rdma_scatter_run(const osc_rdma_run_t *to, const void *packed)
                 to->count);
 }
 
-void osc_rdma_pack(void *packed, osc_rdma_cursor_t *from, size_t bytes)
+/* Returns the bytes that it has copied. */
+static OSC_RDMA_OUT_OF_LINE size_t copy_list(char *packed, osc_rdma_cursor_t *cursor, size_t bytes,
+                                             bool gathers)
+{
+    int32_t offsets[OSC_RDMA_LIST_ON_STACK];
+    const osc_rdma_list_t list = osc_rdma_cursor_take_list(
+        cursor, offsets, osc_rdma_min(bytes / cursor->length, OSC_RDMA_LENGTH(offsets)));
+    gathers ? osc_rdma_gather_list(packed, &list) : osc_rdma_scatter_list(&list, packed);
+    return list.count * list.length;
+}
+
+OSC_RDMA_INLINE void copy_packed(char *packed, osc_rdma_cursor_t *cursor, size_t bytes,
+                                 bool gathers)
 {
     for (size_t done = 0; done < bytes;) {
-        const osc_rdma_run_t run = osc_rdma_cursor_take(from, bytes - done);
-        osc_rdma_gather_run((char *) packed + done, &run);
+        if (osc_rdma_cursor_is_scattered(cursor, bytes - done)) {
+            done += copy_list(packed + done, cursor, bytes - done, gathers);
+            continue;
+        }
+        const osc_rdma_run_t run = osc_rdma_cursor_take(cursor, bytes - done);
+        gathers ? osc_rdma_gather_run(packed + done, &run)
+                : osc_rdma_scatter_run(&run, packed + done);
         done += run.length * run.count;
     }
 }
 
+void osc_rdma_pack(void *packed, osc_rdma_cursor_t *from, size_t bytes)
+{
+    copy_packed(packed, from, bytes, true);
+}
+
 void osc_rdma_unpack(osc_rdma_cursor_t *to, const void *packed, size_t bytes)
 {
-    for (size_t done = 0; done < bytes;) {
-        const osc_rdma_run_t run = osc_rdma_cursor_take(to, bytes - done);
-        osc_rdma_scatter_run(&run, (const char *) packed + done);
-        done += run.length * run.count;
-    }
+    copy_packed((char *) packed, to, bytes, false);
 }
 
 const char *osc_rdma_next_piece(osc_rdma_cursor_t *from, size_t *bytes, size_t unit,
@@ -131,7 +149,8 @@ const char *osc_rdma_next_piece(osc_rdma_cursor_t *from, size_t *bytes, size_t u
 
 static bool runs_match(const osc_rdma_cursor_t *a, const osc_rdma_cursor_t *b)
 {
-    return a->left == a->length && b->left == b->length && a->length == b->length;
+    return !osc_rdma_cursor_is_scattered(a, SIZE_MAX) && a->left == a->length
+           && b->left == b->length && a->length == b->length;
 }
 
 void osc_rdma_copy(osc_rdma_cursor_t *to, osc_rdma_cursor_t *from, size_t bytes)

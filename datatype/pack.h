@@ -3,7 +3,7 @@
 #ifndef OSC_RDMA_DATATYPE_PACK_H
 #define OSC_RDMA_DATATYPE_PACK_H
 
-#include "datatype/cursor.h"
+#include "datatype/list.h"
 
 /* Small, since it is on the stack, and a task of a threading library may have little. */
 typedef struct {

@@ -142,6 +142,44 @@ void osc_rdma_reduce_spread(osc_rdma_reduction_t reduction, char *target, const 
     osc_rdma_element_spread(reduction.element, target, packed);
 }
 
+#define ADD_LIST_AS(type)                                                                     \
+    for (size_t i = 0; i < blocks.count; i++) {                                               \
+        OSC_RDMA_ADD_AS(type, osc_rdma_listed_block(&blocks, i), operand + i * sizeof(type)); \
+    }
+
+/* One block after another, since a list may name one twice. */
+void osc_rdma_reduce_list(osc_rdma_reduction_t reduction, const osc_rdma_list_t *list,
+                          const char *operand)
+{
+    const osc_rdma_list_t blocks = *list;
+    const osc_rdma_element_t *element = reduction.element;
+    const bool adds_one = OSC_RDMA_OP_SUM == reduction.op && blocks.length == element->size;
+    if (OSC_RDMA_OP_REPLACE == reduction.op) {
+        osc_rdma_scatter_list(list, operand);
+    } else if (adds_one && OMPI_OP_BASE_TYPE_DOUBLE == element->kernel) {
+        ADD_LIST_AS(double)
+    } else if (adds_one && 8 == element->size && osc_rdma_element_is_integer(element)) {
+        ADD_LIST_AS(uint64_t)
+    } else if (OSC_RDMA_OP_NO_OP != reduction.op) {
+        for (size_t i = 0; i < blocks.count; i++) {
+            osc_rdma_reduce_packed(reduction, osc_rdma_listed_block(&blocks, i),
+                                   operand + i * blocks.length, blocks.length);
+        }
+    }
+}
+
+/* Returns the bytes that it has combined. */
+static OSC_RDMA_OUT_OF_LINE size_t reduce_scattered(osc_rdma_reduction_t reduction,
+                                                    osc_rdma_cursor_t *target, const char *operand,
+                                                    size_t bytes)
+{
+    int32_t offsets[OSC_RDMA_LIST_ON_STACK];
+    const osc_rdma_list_t list = osc_rdma_cursor_take_list(
+        target, offsets, osc_rdma_min(bytes / target->length, OSC_RDMA_LENGTH(offsets)));
+    osc_rdma_reduce_list(reduction, &list, operand);
+    return list.count * list.length;
+}
+
 void osc_rdma_reduce_into(osc_rdma_reduction_t reduction, osc_rdma_cursor_t *target,
                           const void *operand, size_t bytes)
 {
@@ -154,6 +192,12 @@ void osc_rdma_reduce_into(osc_rdma_reduction_t reduction, osc_rdma_cursor_t *tar
         return;
     }
     for (size_t done = 0; done < bytes;) {
+        if (OSC_RDMA_PAIR != reduction.element->number
+            && osc_rdma_cursor_is_scattered(target, bytes - done)) {
+            done
+                += reduce_scattered(reduction, target, (const char *) operand + done, bytes - done);
+            continue;
+        }
         const osc_rdma_run_t run
             = osc_rdma_cursor_take_elements(target, reduction.element, bytes - done);
         if (0 != reduction.element->gap) {

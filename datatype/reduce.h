@@ -107,6 +107,10 @@ OSC_RDMA_INLINE osc_rdma_run_t osc_rdma_cursor_take_elements(osc_rdma_cursor_t *
     return run;
 }
 
+/* The blocks hold whole elements that are not pairs. */
+void osc_rdma_reduce_list(osc_rdma_reduction_t reduction, const osc_rdma_list_t *list,
+                          const char *operand);
+
 /* The target has any layout, and its cursor moves on. An element that it names twice is combined
  * twice. */
 void osc_rdma_reduce_into(osc_rdma_reduction_t reduction, osc_rdma_cursor_t *target,

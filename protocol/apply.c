@@ -12,6 +12,7 @@ _Static_assert((int) OSC_RDMA_RECORD_BLOCKS <= OSC_RDMA_MOST_PIECES
 typedef struct {
     osc_rdma_record_t record;
     osc_rdma_run_t run;
+    const osc_rdma_offset_t *offsets; /* of its blocks, if it is a list */
     osc_rdma_reduction_t reduction;
     size_t bytes;
     const char *operand;
@@ -52,7 +53,7 @@ static bool decode(operation_t *operation, const char *next, const char *end)
     const osc_rdma_record_t *record = &operation->record;
     osc_rdma_record_run_t run = {.count = 1};
     if (OSC_RDMA_ONE_BLOCK != record->shape) {
-        if (OSC_RDMA_STRIDED != record->shape || (size_t) (end - next) < sizeof run) {
+        if (record->shape > OSC_RDMA_LISTED || (size_t) (end - next) < sizeof run) {
             return false;
         }
         memcpy(&run, next, sizeof run);
@@ -68,12 +69,18 @@ static bool decode(operation_t *operation, const char *next, const char *end)
     }
     const size_t operand = osc_rdma_record_padded(
         osc_rdma_record_operand(record->kind, record->op, operation->bytes));
-    if (operand > (size_t) (end - next)) {
+    const size_t offsets = OSC_RDMA_LISTED == record->shape
+                               ? osc_rdma_record_padded(run.count * sizeof(int32_t))
+                               : 0;
+    operation->offsets = 0 != offsets ? (const osc_rdma_offset_t *) next : NULL;
+    if (offsets + operand > (size_t) (end - next)) {
         return false;
     }
-    operation->operand = next;
-    operation->after = next + operand;
-    return true;
+    operation->operand = next + offsets;
+    operation->after = operation->operand + operand;
+    return 0 == offsets
+           || (OSC_RDMA_PAIR != operation->reduction.element->number
+               && OSC_RDMA_RECORD_REGION != record->kind);
 }
 
 /* Invariant 5. A batch that we have taken back is our own, and was checked as it was made. */
@@ -99,21 +106,67 @@ static bool is_inside(const osc_rdma_peer_t *peer, osc_rdma_run_t run, osc_rdma_
            || (NULL != peer->regions && osc_rdma_regions_cover(peer->regions, &run));
 }
 
+static osc_rdma_list_t list_of(const operation_t *operation, uint64_t base)
+{
+    return (osc_rdma_list_t){base + operation->run.address, operation->run.length,
+                             operation->run.count, operation->offsets};
+}
+
+static osc_rdma_run_t listed_block(const operation_t *operation, size_t index)
+{
+    return (osc_rdma_run_t){operation->run.address + (uint64_t) operation->offsets[index],
+                            operation->run.length, 1, 0};
+}
+
+static bool is_all_inside(pass_t *pass, const operation_t *operation)
+{
+    const osc_rdma_peer_t *peer = pass->apply->peer;
+    if (NULL == operation->offsets) {
+        osc_rdma_run_t touched = operation->run;
+        touched.length += operation->reduction.element->gap;
+        return is_inside(peer, touched, &pass->known);
+    }
+    const osc_rdma_list_t list = list_of(operation, 0);
+    const osc_rdma_extent_t bounds = osc_rdma_list_bounds(&list);
+    size_t inside = osc_rdma_extent_holds(pass->known, bounds.base, bounds.size) ? list.count : 0;
+    while (inside < list.count && is_inside(peer, listed_block(operation, inside), &pass->known)) {
+        inside++;
+    }
+    return inside == list.count;
+}
+
 static void begin_walk(osc_rdma_walk_t *walk, const osc_rdma_apply_t *apply,
                        const operation_t *operation)
 {
+    osc_rdma_cursor_over_block(&walk->origin, (uintptr_t) operation->operand,
+                               (size_t) (operation->after - operation->operand));
+    osc_rdma_cursor_over_block(&walk->result, (uintptr_t) apply->reply, operation->bytes);
+}
+
+/* Goes on with the walk's operand and result. */
+static void walk_run(const pass_t *pass, const operation_t *operation, osc_rdma_run_t run,
+                     osc_rdma_walk_t *walk)
+{
     const osc_rdma_element_t *element = operation->reduction.element;
-    osc_rdma_run_t run = operation->run;
-    run.address += apply->base;
+    const unsigned kind = operation->record.kind;
+    run.address += pass->apply->base;
     if (0 != element->gap) {
         osc_rdma_cursor_over_type(&walk->target, run.address, 1, element->type);
     } else {
         osc_rdma_cursor_over_run(&walk->target, &run);
     }
-    osc_rdma_cursor_over_block(&walk->origin, (uintptr_t) operation->operand,
-                               (size_t) (operation->after - operation->operand));
-    osc_rdma_cursor_over_block(&walk->result, (uintptr_t) apply->reply, operation->bytes);
-    walk->remaining = operation->bytes;
+    walk->remaining = run.count * run.length;
+    if (NULL != pass->round) {
+        osc_rdma_round_add(pass->round, walk, operation->reduction, osc_rdma_record_fetches(kind));
+        assert(0 == walk->remaining);
+    } else if (OSC_RDMA_RECORD_PUT == kind) {
+        osc_rdma_scatter_run(&run, operation->operand);
+    } else if (OSC_RDMA_RECORD_GET == kind) {
+        osc_rdma_gather_run(pass->apply->reply, &run);
+    } else {
+        osc_rdma_mapped_accumulate_locked(pass->apply->peer, walk, operation->reduction,
+                                          osc_rdma_record_fetches(kind));
+    }
 }
 
 /* If it fails, goes back to the first record of the round. */
@@ -132,23 +185,28 @@ static bool run_round(pass_t *pass)
 
 static bool carry_out(pass_t *pass, const operation_t *operation)
 {
+    const osc_rdma_apply_t *apply = pass->apply;
     const unsigned kind = operation->record.kind;
     osc_rdma_walk_t walk;
-    begin_walk(&walk, pass->apply, operation);
-    if (NULL != pass->round) {
-        if (!osc_rdma_round_has_room(pass->round, operation->run.count, operation->bytes)
-            && !run_round(pass)) {
-            return false;
+    if (NULL != pass->round
+        && !osc_rdma_round_has_room(pass->round, operation->run.count, operation->bytes)
+        && !run_round(pass)) {
+        return false;
+    }
+    begin_walk(&walk, apply, operation);
+    if (NULL == operation->offsets) {
+        walk_run(pass, operation, operation->run, &walk);
+    } else if (NULL != pass->round
+               || (osc_rdma_record_accumulates(kind) && apply->peer->context->lock_free)) {
+        for (size_t i = 0; i < operation->run.count; i++) {
+            walk_run(pass, operation, listed_block(operation, i), &walk);
         }
-        osc_rdma_round_add(pass->round, &walk, operation->reduction, osc_rdma_record_fetches(kind));
-        assert(0 == walk.remaining);
-    } else if (OSC_RDMA_RECORD_PUT == kind) {
-        osc_rdma_unpack(&walk.target, operation->operand, operation->bytes);
-    } else if (OSC_RDMA_RECORD_GET == kind) {
-        osc_rdma_pack(pass->apply->reply, &walk.target, operation->bytes);
     } else {
-        osc_rdma_mapped_accumulate_locked(pass->apply->peer, &walk, operation->reduction,
-                                          osc_rdma_record_fetches(kind));
+        const osc_rdma_list_t list = list_of(operation, apply->base);
+        if (osc_rdma_record_fetches(kind)) {
+            osc_rdma_gather_list(apply->reply, &list);
+        }
+        osc_rdma_reduce_list(operation->reduction, &list, operation->operand);
     }
     return true;
 }
@@ -191,13 +249,11 @@ static OSC_RDMA_OUT_OF_LINE osc_rdma_applied_t apply_one(pass_t *pass)
         return OSC_RDMA_APPLY_NO_ROOM;
     }
 
-    osc_rdma_run_t touched = operation.run;
-    touched.length += operation.reduction.element->gap;
     if (OSC_RDMA_RECORD_REGION == kind) {
         if (!tell_region(apply, operation.record.address)) {
             return OSC_RDMA_APPLY_CORRUPT;
         }
-    } else if (!is_inside(apply->peer, touched, &pass->known)) {
+    } else if (!is_all_inside(pass, &operation)) {
         apply->next = operation.after;
         return OSC_RDMA_APPLY_REFUSED;
     } else if (!carry_out(pass, &operation)) {

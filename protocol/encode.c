@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "protocol/encode.h"
 
+enum { HEADERS = sizeof(osc_rdma_record_t) + sizeof(osc_rdma_record_run_t) };
+
 int osc_rdma_encoder_init(osc_rdma_encoder_t *encoder, unsigned kind,
                           const osc_rdma_access_t *access)
 {
@@ -28,17 +30,16 @@ int osc_rdma_encoder_init(osc_rdma_encoder_t *encoder, unsigned kind,
 /* The most bytes of target that the next record can name. */
 static size_t room_for_record(const osc_rdma_encoder_t *encoder, osc_rdma_batch_t *batch)
 {
-    const size_t headers = sizeof(osc_rdma_record_t) + sizeof(osc_rdma_record_run_t);
     const size_t room
         = OPAL_DOWN_ALIGN((size_t) (batch->end - batch->next), sizeof(uint64_t), size_t);
     const size_t operand_per_byte
         = osc_rdma_record_operand(encoder->record.kind, encoder->record.op, 1);
     size_t most = osc_rdma_min(encoder->remaining, OSC_RDMA_RECORD_BYTES);
-    if (room < headers) {
+    if (room < HEADERS) {
         return 0;
     }
     if (0 != operand_per_byte) {
-        most = osc_rdma_min(most, (room - headers) >> (operand_per_byte - 1));
+        most = osc_rdma_min(most, (room - HEADERS) >> (operand_per_byte - 1));
     }
     if (osc_rdma_record_fetches(encoder->record.kind)) {
         if (osc_rdma_fetches_full(&batch->fetches) && !osc_rdma_fetches_grow(&batch->fetches)) {
@@ -60,22 +61,20 @@ static osc_rdma_run_t next_run(osc_rdma_encoder_t *encoder, size_t most)
     return osc_rdma_cursor_take(target, osc_rdma_min(most, OSC_RDMA_RECORD_BLOCKS * target->left));
 }
 
-static void append(osc_rdma_encoder_t *encoder, osc_rdma_batch_t *batch, const osc_rdma_run_t *run)
+/* The record's headers end at `next`. */
+static void append(osc_rdma_encoder_t *encoder, osc_rdma_batch_t *batch,
+                   osc_rdma_record_shape_t shape, const osc_rdma_run_t *run, char *next)
 {
     osc_rdma_record_t record = encoder->record;
     const size_t bytes = run->count * run->length;
     const size_t operand = osc_rdma_record_operand(record.kind, record.op, bytes);
     record.address = run->address;
     record.length = (uint32_t) run->length;
-    record.shape = run->count > 1 ? OSC_RDMA_STRIDED : OSC_RDMA_ONE_BLOCK;
-
-    char *next = batch->next;
-    memcpy(next, &record, sizeof record);
-    next += sizeof record;
-    if (OSC_RDMA_STRIDED == record.shape) {
+    record.shape = (uint8_t) shape;
+    memcpy(batch->next, &record, sizeof record);
+    if (OSC_RDMA_ONE_BLOCK != shape) {
         const osc_rdma_record_run_t stride = {run->count, run->stride};
-        memcpy(next, &stride, sizeof stride);
-        next += sizeof stride;
+        memcpy(batch->next + sizeof record, &stride, sizeof stride);
     }
     batch->next = next + osc_rdma_record_padded(operand);
     if (0 != operand) {
@@ -96,6 +95,41 @@ static void append(osc_rdma_encoder_t *encoder, osc_rdma_batch_t *batch, const o
     encoder->remaining -= bytes;
 }
 
+static void append_run(osc_rdma_encoder_t *encoder, osc_rdma_batch_t *batch, size_t most)
+{
+    const osc_rdma_run_t run = next_run(encoder, most);
+    const bool strided = run.count > 1;
+    append(encoder, batch, strided ? OSC_RDMA_STRIDED : OSC_RDMA_ONE_BLOCK, &run,
+           batch->next + (strided ? HEADERS : sizeof(osc_rdma_record_t)));
+}
+
+static bool try_list(osc_rdma_encoder_t *encoder, osc_rdma_batch_t *batch, size_t most)
+{
+    osc_rdma_cursor_t *target = &encoder->target;
+    if (!osc_rdma_cursor_is_scattered(target, most)
+        || (NULL != encoder->element && OSC_RDMA_PAIR == encoder->element->number)) {
+        return false;
+    }
+    const size_t room = (size_t) (batch->end - batch->next);
+    const size_t fixed = HEADERS + 2 * sizeof(uint64_t); /* with the most padding */
+    const size_t each
+        = sizeof(int32_t)
+          + osc_rdma_record_operand(encoder->record.kind, encoder->record.op, target->length);
+    if (room < fixed + OSC_RDMA_SHORTEST_RUN * each) {
+        return false;
+    }
+    osc_rdma_offset_t *offsets = (osc_rdma_offset_t *) (batch->next + HEADERS);
+    const osc_rdma_list_t list = osc_rdma_cursor_take_list(
+        target, offsets,
+        osc_rdma_min(osc_rdma_min(most / target->length, (room - fixed) / each),
+                     OSC_RDMA_RECORD_BLOCKS));
+    offsets[list.count] = 0;
+    append(encoder, batch, OSC_RDMA_LISTED,
+           &(osc_rdma_run_t){list.address, list.length, list.count, 0},
+           (char *) offsets + osc_rdma_record_padded(list.count * sizeof *offsets));
+    return true;
+}
+
 bool osc_rdma_encode(osc_rdma_encoder_t *encoder, osc_rdma_batch_t *batch)
 {
     while (0 != encoder->remaining) {
@@ -103,8 +137,9 @@ bool osc_rdma_encode(osc_rdma_encoder_t *encoder, osc_rdma_batch_t *batch)
         if (0 == most) {
             return false;
         }
-        const osc_rdma_run_t run = next_run(encoder, most);
-        append(encoder, batch, &run);
+        if (!try_list(encoder, batch, most)) {
+            append_run(encoder, batch, most);
+        }
     }
     return true;
 }

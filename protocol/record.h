@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The records in which operations travel, in messages and in a mailbox alike.
  *
- * Each record stands alone, and names one run of the target. Its operand follows it, padded with
- * zeros to 8 bytes. What the records fetch comes back as one stream of bytes, in their order. */
+ * Each record stands alone, and names one run or one list of the target. Its operand follows it,
+ * padded with zeros to 8 bytes. What the records fetch comes back as one stream of bytes, in their
+ * order. */
 #ifndef OSC_RDMA_PROTOCOL_RECORD_H
 #define OSC_RDMA_PROTOCOL_RECORD_H
 
@@ -28,6 +29,7 @@ typedef enum {
 typedef enum {
     OSC_RDMA_ONE_BLOCK,
     OSC_RDMA_STRIDED, /* an osc_rdma_record_run_t comes next */
+    OSC_RDMA_LISTED,  /* that with no stride, and then the offsets of an osc_rdma_list_t, padded */
 } osc_rdma_record_shape_t;
 
 typedef struct {

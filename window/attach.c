@@ -25,7 +25,8 @@ int osc_rdma_attach(ompi_win_t *win, void *base, size_t size)
         return osc_rdma_misuse(window, MPI_ERR_SIZE, call, "%td is no size for a region at %p",
                                (ptrdiff_t) size, base);
     }
-    if (0 != size && window->has_accelerator && osc_rdma_accelerator_owns(base)) {
+    const bool on_device = 0 != size && window->has_accelerator && osc_rdma_accelerator_owns(base);
+    if (on_device) {
         stop_using_loads_and_stores(context);
     } else if (NULL != base) {
         OSC_RDMA_WRITTEN_ELSEWHERE(base, size);
@@ -39,9 +40,10 @@ int osc_rdma_attach(ompi_win_t *win, void *base, size_t size)
         return osc_rdma_misuse(window, MPI_ERR_RMA_ATTACH, call,
                                "the %zu bytes at %p overlap an attached region", size, base);
     case OSC_RDMA_ATTACH_UNREGISTERED:
-        return osc_rdma_misuse(window, MPI_ERR_RMA_ATTACH, call,
-                               "%s cannot register the %zu bytes at %p", context->network->device,
-                               size, base);
+        return osc_rdma_misuse(
+            window, MPI_ERR_RMA_ATTACH, call, "%s cannot register the %zu bytes at %p%s",
+            context->network->device, size, base,
+            on_device ? " on an accelerator; osc_rdma_paths=direct,copy,message serves them" : "");
     default:
         return osc_rdma_out_of_memory(window, call);
     }

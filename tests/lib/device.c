@@ -151,3 +151,30 @@ void every_operation(const trial_t *t)
     single_elements(t);
     MPI_Win_unlock(t->target, t->win);
 }
+
+void check_window_on_device(int flavor)
+{
+    enum { RANKS = 4 };
+    const int rank = world_rank();
+    const array_t memory = array_make(2 != rank);
+    trial_t trial = {.origin = array_make(rank < 2),
+                     .result = array_make(rank % 2),
+                     .compare = array_make(true)};
+    MPI_Aint mine = 0, at[RANKS];
+    if (DYNAMIC == flavor) {
+        MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &trial.win);
+        MPI_Win_attach(trial.win, memory.address, LENGTH * sizeof(int));
+        MPI_Get_address(memory.address, &mine);
+    } else {
+        MPI_Win_create(memory.address, LENGTH * sizeof(int), 1, MPI_INFO_NULL, MPI_COMM_WORLD,
+                       &trial.win);
+    }
+    MPI_Allgather(&mine, 1, MPI_AINT, at, 1, MPI_AINT, MPI_COMM_WORLD);
+    for (int step = 0; step < 3; step++) {
+        trial.target = (rank + step) % RANKS;
+        trial.at = at[trial.target];
+        every_operation(&trial);
+    }
+    MPI_Win_free(&trial.win);
+    CHECK(memory.view[0], 50);
+}

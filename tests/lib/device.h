@@ -11,7 +11,7 @@ typedef struct {
 } array_t;
 
 /* Enough to need several staging buffers. Strided layouts use every other block of the array. */
-enum { MOST = 30000, BLOCK = 500, LENGTH = 2 * MOST, UNTOUCHED = -7 };
+enum { MOST = 140000, BLOCK = 500, LENGTH = 2 * MOST, UNTOUCHED = -7 };
 
 array_t array_make(bool on_device);
 
@@ -24,5 +24,8 @@ typedef struct {
 } trial_t;
 
 void every_operation(const trial_t *t);
+
+/* Collective, on four ranks. Rank 2's window stays in host memory. */
+void check_window_on_device(int flavor);
 
 #endif

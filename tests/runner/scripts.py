@@ -34,7 +34,7 @@ def _environment(build: Build, script: Path) -> dict[str, str]:
         "PATH": f"{build.prefix}/bin:{host.prefix}/bin:{os.environ['PATH']}",
         "OMPI_PREFIX": str(host.prefix), "OMPI_SERIES": host.series,
         "OSC_RDMA_PREFIX": str(build.prefix), "OSC_RDMA_TOP": str(TOP),
-        "OSC_RDMA_PRELOADS": launch.preloads(build),
+        "OSC_RDMA_SOURCE": str(component.SOURCE), "OSC_RDMA_PRELOADS": launch.preloads(build),
         "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     }
     for name in re.findall(r"\$OSC_RDMA_PROGRAMS/(\w+)", text):
