@@ -178,9 +178,11 @@ static void send_copy(osc_rdma_connection_t *connection, const void *message, si
 static void send_borrowed(osc_rdma_connection_t *connection, osc_rdma_send_buffer_t buffer,
                           size_t bytes)
 {
-    if (!hand_over(connection, buffer.handle)) {
+    mca_btl_base_descriptor_t *descriptor = buffer.handle;
+    descriptor->des_segments[0].seg_len = bytes;
+    if (!hand_over(connection, descriptor)) {
         keep(connection, buffer.message, bytes);
-        give_back(connection, buffer.handle);
+        give_back(connection, descriptor);
     }
 }
 
