@@ -7,7 +7,7 @@
  *
  * Two things spare writers the visit. Where all ranks share a node, they only read the word, and
  * lock_all reads every rank's lock. Elsewhere they have a lease until the window's first lock_all.
- * tests/spin/lock.pml is the model. */
+ * tests/spin/gate.pml is the model. */
 #ifndef OSC_RDMA_PROTOCOL_GATE_H
 #define OSC_RDMA_PROTOCOL_GATE_H
 
