@@ -6,7 +6,7 @@
 #ifndef OSC_RDMA_TESTS_FUZZ_FUZZ_H
 #define OSC_RDMA_TESTS_FUZZ_FUZZ_H
 
-#include "path/message/link.h"
+#include "transport/message/channel.h"
 
 #include <setjmp.h>
 
@@ -15,13 +15,17 @@ enum {
     LOCK_FREE = 1 << 1,
     AS_FRAGMENTS = 1 << 2,
     CONTENDED = 1 << 3,     /* a third rank has the accumulate lock at first */
-    SMALL_BUFFERS = 1 << 4, /* in the BTL */
-    BTL_EXHAUSTED = 1 << 5, /* at first */
-    ALL_OPTIONS = (1 << 6) - 1,
+    ON_DEVICE = 1 << 4,     /* so records go in rounds, through a copier */
+    SMALL_BUFFERS = 1 << 5, /* in the carrier */
+    NO_BUFFERS = 1 << 6,    /* to lend, at first */
+    IN_PLACE = 1 << 7,      /* it sends from the window, and at first does not finish */
+    COPIER_FAILS = 1 << 8,  /* once */
+    CARRIER_OPTIONS = SMALL_BUFFERS | NO_BUFFERS | IN_PLACE,
+    HARMLESS_OPTIONS = COPIER_FAILS - 1,
 };
 
 typedef struct {
-    uint8_t options;
+    uint16_t options;
     uint16_t reply_room; /* for bare records */
     uint32_t padding;
 } prefix_t;
@@ -41,18 +45,22 @@ enum {
     AWAITED_BYTES = 24, /* of the get to which the receiver awaits a reply */
 };
 
-/* window.c. Any byte that the window does not expose is poisoned. */
-osc_rdma_domain_t *window_open(unsigned options);
+/* window.c. Returns the receiver's channel to the sender. Any byte that the window does not expose
+ * is poisoned. */
+osc_rdma_channel_t *window_open(unsigned options);
 void window_close(void);
+uint64_t window_id(void);
 
-/* host.c: what the sources under test need from the rest of the component, and a BTL. */
+/* host.c: what the sources under test need from the rest of the component. */
 extern jmp_buf on_abort;
-extern void (*receive_fragment)(const char *data, size_t bytes);
-extern mca_btl_base_module_t mock_btl;
-extern bool btl_is_exhausted;
+extern bool copier_fails;
 void host_start(void);
-void btl_reclaim(void);
 __attribute__((noreturn)) void fail(const char *why);
+
+/* carrier.c. The last ends the delays that the options ask for. */
+extern unsigned refusals_sent;
+void carrier_reset(unsigned options);
+void carrier_catch_up(void);
 
 /* decoder.c. Whether all of the input was accepted and carried out. */
 bool run_input(const char *input, size_t bytes);
