@@ -62,6 +62,14 @@ size_t osc_rdma_control_log_key(const osc_rdma_context_t *context, int rank);
 size_t osc_rdma_control_roll(const osc_rdma_context_t *context, osc_rdma_lease_kind_t kind);
 size_t osc_rdma_control_bytes(const osc_rdma_context_t *context, int rank);
 
+/* A release completes the stores before it, so no later load may pass it. Only aarch64's pairs of
+ * exclusive accesses let one. */
+#if defined(__aarch64__) && !defined(__ARM_FEATURE_ATOMICS)
+#define osc_rdma_fence_after_release osc_rdma_full_fence
+#else
+#define osc_rdma_fence_after_release() ((void) 0)
+#endif
+
 /* Carries an operation out on a block that is mapped here, and returns the former value. */
 OSC_RDMA_INLINE uint64_t osc_rdma_control_apply(osc_rdma_control_t *control,
                                                 osc_rdma_control_op_t op)
@@ -131,6 +139,7 @@ OSC_RDMA_INLINE void osc_rdma_control_send(osc_rdma_peer_t *peer, size_t word, u
                                                          .word = word,
                                                          .value = value,
                                                          .completion = &peer->context->background});
+    osc_rdma_fence_after_release();
 }
 
 /* Among CPUs, accumulate_lock is zero or its holder's rank plus one. */

@@ -62,6 +62,7 @@ OSC_RDMA_INLINE void osc_rdma_lock_release_mapped(osc_rdma_control_t *control,
                                    : osc_rdma_lock_share(mode, rank)
                                          == (OSC_RDMA_PEEK(&control->lock) & OSC_RDMA_WRITERS));
     __atomic_fetch_sub(&control->lock, osc_rdma_lock_share(mode, rank), __ATOMIC_SEQ_CST);
+    osc_rdma_fence_after_release();
 }
 
 /* On a mapped word it never waits, so a callback may use it. A contender that has tried goes on
