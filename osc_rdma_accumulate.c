@@ -81,6 +81,7 @@ OSC_RDMA_INLINE bool accumulate_fast(osc_rdma_window_t *window, const osc_rdma_c
     osc_rdma_accumulate_unlock(peer);
     if (NULL != call->request) {
         *call->request = OSC_RDMA_FINISHED_REQUEST;
+        osc_rdma_light_fence();
     }
     if (fetches) {
         osc_rdma_tick(window);

@@ -46,8 +46,10 @@ OSC_RDMA_INLINE bool move_fast(const void *buffer, PARAMETERS, bool fetches,
         *request = OSC_RDMA_FINISHED_REQUEST;
     }
     osc_rdma_move(fetches ? (void *) buffer : target, fetches ? target : buffer, bytes);
-    if (NULL != request && fetches) {
+    if (NULL != request) {
         osc_rdma_light_fence();
+    }
+    if (NULL != request && fetches) {
         osc_rdma_tick(window);
     }
     *status = OMPI_SUCCESS;

@@ -49,6 +49,7 @@ static int issue_request(osc_rdma_peer_t *peer, osc_rdma_kind_t kind, osc_rdma_a
         osc_rdma_peer_flush(peer, OSC_RDMA_DEPARTED);
     }
     *request = osc_rdma_request_hand_out(access->completion);
+    osc_rdma_light_fence(); /* a wait for a finished request orders nothing */
     if (access->fetches && OSC_RDMA_FINISHED_REQUEST == *request) {
         osc_rdma_tick(window);
     }
@@ -86,6 +87,7 @@ static OSC_RDMA_OUT_OF_LINE int issue_and_complete(osc_rdma_window_t *window,
                            : osc_rdma_hand_over(peer, checked->region, access);
     osc_rdma_peer_flush(peer,
                         NULL != call->request ? osc_rdma_local_scope(window) : OSC_RDMA_LOCAL);
+    osc_rdma_light_fence();
     osc_rdma_tick(window);
     return OMPI_SUCCESS == status ? status
                                   : osc_rdma_failed(window, status, call->name, call->rank);
