@@ -4,8 +4,9 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <search.h>
+#include <stdio.h>
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/settings.h"
@@ -186,17 +187,28 @@ static void *take_snapshot(const allocation_t *allocation)
     return MAP_FAILED != copy ? copy : NULL;
 }
 
-/* A child has what the memory held at the fork, so far as half of the free memory allows. Beyond
- * that it still cannot write to its parent, but may see what the parent writes. */
+static size_t available_memory(void)
+{
+    size_t kib = 0;
+    FILE *table = fopen("/proc/meminfo", "re");
+    if (NULL != table) {
+        /* NOLINTNEXTLINE(cert-err34-c): the kernel wrote it */
+        (void) !fscanf(table, "MemTotal: %*u kB MemFree: %*u kB MemAvailable: %zu", &kib);
+        (void) fclose(table);
+    }
+    return kib << 10;
+}
+
+/* A child has what the memory held at the fork, so far as half of the available memory allows.
+ * Beyond that it still cannot write to its parent, but may see what the parent writes. */
 static void before_fork(void)
 {
-    struct sysinfo machine;
     allocation_t *allocation;
     pthread_mutex_lock(&mutex);
-    if (!serving || 0 != sysinfo(&machine)) {
+    if (!serving || opal_list_is_empty(&live)) {
         return;
     }
-    size_t budget = machine.freeram * machine.mem_unit / 2;
+    size_t budget = available_memory() / 2;
     OPAL_LIST_FOREACH (allocation, &live, allocation_t) {
         if (allocation->memory.size <= budget) {
             budget -= allocation->memory.size;
@@ -223,10 +235,11 @@ static void make_private(const allocation_t *allocation)
 {
     void *memory = (void *) allocation->memory.base;
     const size_t bytes = allocation->memory.size;
+    /* Not mremap(): UCX replaces it with one that drops the last argument. */
     if (NULL == allocation->snapshot
-        || MAP_FAILED
-               == mremap(allocation->snapshot, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
-                         memory)) {
+        || -1
+               == syscall(SYS_mremap, allocation->snapshot, bytes, bytes,
+                          MREMAP_MAYMOVE | MREMAP_FIXED, memory)) {
         (void) mmap(memory, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE,
                     file.descriptor, (off_t) allocation->offset);
     }

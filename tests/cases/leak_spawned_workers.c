@@ -25,6 +25,7 @@ static void meet(MPI_Comm inter, int is_worker)
 
 int main(int argc, char **argv)
 {
+    setenv("PMIX_MCA_gds", "hash", 1); /* the default of 4.1 keeps 8 MiB for each spawned job */
     MPI_Init(&argc, &argv);
     MPI_Comm inter;
     MPI_Comm_get_parent(&inter);

@@ -1,7 +1,6 @@
 #include "window_memory.h"
 
 #include <malloc.h>
-#include <sys/statvfs.h>
 
 enum { WINDOWS = 16 };
 
@@ -9,15 +8,25 @@ typedef struct {
     double heap, shared;
 } footprint_t;
 
+static double shared_bytes_mapped(void)
+{
+    double bytes = 0;
+    char line[1024], access[8];
+    FILE *maps = fopen("/proc/self/maps", "r");
+    for (unsigned long start, end; NULL != fgets(line, sizeof line, maps);) {
+        if (3 == sscanf(line, "%lx-%lx %7s", &start, &end, access) && 's' == access[3]) {
+            bytes += (double) (end - start);
+        }
+    }
+    fclose(maps);
+    return bytes;
+}
+
 static footprint_t footprint(void)
 {
-    struct statvfs shm;
     MPI_Barrier(MPI_COMM_WORLD);
     const struct mallinfo2 heap = mallinfo2();
-    CHECK(statvfs("/dev/shm", &shm), 0);
-    MPI_Barrier(MPI_COMM_WORLD);
-    return (footprint_t){(double) (heap.uordblks + heap.hblkhd),
-                         (double) (shm.f_blocks - shm.f_bfree) * (double) shm.f_frsize};
+    return (footprint_t){(double) (heap.uordblks + heap.hblkhd), shared_bytes_mapped()};
 }
 
 /* Contacts one peer, and those of the barrier. */
@@ -43,7 +52,11 @@ void check_window_memory(double most_heap, double most_shared)
         windows[i] = used_window();
     }
     const footprint_t after = footprint();
-    double heap = (after.heap - before.heap) / WINDOWS / world_size();
+    for (int i = 0; i < WINDOWS; i++) {
+        MPI_Win_free(&windows[i]);
+    }
+    /* What stays is the process's: buffers that are made on first use, which timing decides. */
+    double heap = (after.heap - footprint().heap) / WINDOWS / world_size();
     const double shared = (after.shared - before.shared) / WINDOWS;
     MPI_Allreduce(MPI_IN_PLACE, &heap, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     if (0 == world_rank()) {
@@ -52,7 +65,5 @@ void check_window_memory(double most_heap, double most_shared)
         CHECK_AT_MOST(heap, most_heap);
         CHECK_AT_MOST(shared, most_shared);
     }
-    for (int i = 0; i <= WINDOWS; i++) {
-        MPI_Win_free(&windows[i]);
-    }
+    MPI_Win_free(&windows[WINDOWS]);
 }
