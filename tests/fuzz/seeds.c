@@ -102,6 +102,21 @@ static void add_answers(text_t *input)
     add_bare(input, (osc_rdma_fragment_t){.kind = OSC_RDMA_FRAGMENT_POST});
 }
 
+/* A read of the control block's last word, and of what would be the next. */
+static void try_control_edge(void)
+{
+    const size_t end = window_open(0)->super.peer->context->control_bytes;
+    window_close();
+    for (size_t word = end - sizeof(uint64_t); word <= end; word += sizeof(uint64_t)) {
+        text_t input = {0};
+        add(&input, &(prefix_t){.options = AS_FRAGMENTS}, sizeof(prefix_t));
+        add_bare(&input, (osc_rdma_fragment_t){.kind = OSC_RDMA_FRAGMENT_CONTROL,
+                                               .op = OSC_RDMA_CONTROL_READ,
+                                               .word = (uint32_t) word});
+        (void) run_input(input.bytes, input.used);
+    }
+}
+
 typedef enum { DEFERRED_SHARED, DEFERRED_EXCLUSIVE, CALLED, RETAKEN, WAYS_TO_LOCK } way_t;
 
 /* An epoch whose end overtakes its start. A lock is retaken after a reader has been in its way. */
@@ -222,6 +237,7 @@ void write_seeds(const char *directory)
         {FETCH, OSC_RDMA_OP_SUM, MPI_LONG, LAST - 24 * 8, 9, 1, 0},
         {OSC_RDMA_RECORD_REGION, 0, MPI_BYTE, SEAM, 1, sizeof(osc_rdma_extent_t), 1},
     };
+    try_control_edge();
     for (size_t i = 0; i < sizeof operations / sizeof *operations; i++) {
         for (unsigned options = 0; options <= HARMLESS_OPTIONS; options++) {
             /* Bare records use no carrier, and only a dynamic window has regions. */

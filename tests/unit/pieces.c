@@ -193,7 +193,7 @@ static void check_operation(operation_t *operation)
     for (int i = 0; i < result->shape.count; i++) {
         element_normalise(element, result->bytes + offset_of(&result->shape, i));
     }
-    CHECK(memcmp(result->bytes, result->expected, result->size), 0);
+    CHECK(0 == memcmp(result->bytes, result->expected, result->size), true);
     array_free(&operation->origin);
     array_free(result);
 }
@@ -222,8 +222,8 @@ static void check_trial(void)
     for (size_t offset = 0; offset < target.size; offset += (size_t) element->extent) {
         element_normalise(element, target.bytes + offset);
     }
-    CHECK(memcmp(target.bytes, target.expected, target.size), 0);
-    CHECK(memcmp(target.written, target.named, target.size), 0);
+    CHECK(0 == memcmp(target.bytes, target.expected, target.size), true);
+    CHECK(0 == memcmp(target.written, target.named, target.size), true);
     for (int i = 0; i < count; i++) {
         check_operation(&operations[i]);
     }

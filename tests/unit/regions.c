@@ -72,7 +72,7 @@ static void check_lookup(void)
     osc_rdma_extent_t found = {0};
     uint64_t key = 0;
     CHECK(osc_rdma_regions_lookup(&regions, address, &found, &key), 0 != owner.size);
-    CHECK(memcmp(&found, &owner, sizeof owner), 0);
+    CHECK(0 == memcmp(&found, &owner, sizeof owner), true);
     CHECK(key == owner.base, true);
     CHECK(osc_rdma_regions_last_found(&regions).size, owner.size);
 }
