@@ -45,12 +45,13 @@ OSC_RDMA_INLINE bool osc_rdma_try_uncontended(const osc_rdma_window_t *window,
             osc_rdma_backoff_reset(&peer->backoff);
             return true;
         }
-    } else if (NULL == window->gate.word || !osc_rdma_lock_seize(control, window->context.rank)) {
+    } else if (NULL == window->gate.word
+               || !osc_rdma_lock_seize(control, window->gate.shares[mode])) {
         return false;
     } else if (OPAL_LIKELY(osc_rdma_gate_is_clear(&window->gate))) {
         return true;
     }
-    osc_rdma_lock_release_mapped(control, mode, window->context.rank);
+    osc_rdma_lock_release_mapped(control, window->gate.shares[mode]);
     return false;
 }
 
@@ -79,7 +80,7 @@ OSC_RDMA_INLINE bool osc_rdma_unlock_fast(osc_rdma_window_t *window, osc_rdma_pe
                       || OSC_RDMA_UNCOUNTED != peer->epoch.entry)) {
         return false;
     }
-    osc_rdma_lock_release_mapped(peer->control, peer->epoch.mode, window->context.rank);
+    osc_rdma_lock_release_mapped(peer->control, window->gate.shares[peer->epoch.mode]);
     osc_rdma_epoch_move(&window->epochs, OSC_RDMA_ON_LAST_UNLOCK);
     window->locks = window->exclusive_locks = 0;
     peer->epoch.mode = OSC_RDMA_UNLOCKED;

@@ -102,7 +102,9 @@ int osc_rdma_win_lock(int lock_type, int rank, int assertions, ompi_win_t *win)
     osc_rdma_window_t *window = osc_rdma_window_of(win);
     osc_rdma_peer_t *peer = osc_rdma_mapped_lock_peer(window, rank);
     return OPAL_LIKELY(NULL != peer && 0 == assertions && !opal_using_threads()
-                       && osc_rdma_lock_fast(window, peer, mode_of(lock_type)))
+                       && (MPI_LOCK_EXCLUSIVE == lock_type
+                               ? osc_rdma_lock_fast(window, peer, OSC_RDMA_EXCLUSIVE)
+                               : osc_rdma_lock_fast(window, peer, OSC_RDMA_SHARED)))
                ? OMPI_SUCCESS
                : lock_otherwise(lock_type, rank, assertions, win);
 }
@@ -199,17 +201,26 @@ int osc_rdma_win_flush_local(int rank, ompi_win_t *win)
     return flush(rank, win, false);
 }
 
+OSC_RDMA_INLINE int flush_all(const ompi_win_t *win, const char *name, osc_rdma_sync_kind_t kind)
+{
+    osc_rdma_window_t *window = osc_rdma_window_of(win);
+    if (!window->all_direct || window->observed
+        || !osc_rdma_epoch_is(&window->epochs, OSC_RDMA_PASSIVE)) {
+        return slowly(win, osc_rdma_flush_all, (osc_rdma_sync_call_t){name, .kind = kind});
+    }
+    osc_rdma_fence_for_flush(OSC_RDMA_WIN_FLUSH_ALL == kind);
+    osc_rdma_tick(window);
+    return OMPI_SUCCESS;
+}
+
 int osc_rdma_win_flush_all(ompi_win_t *win)
 {
-    return slowly(win, osc_rdma_flush_all,
-                  (osc_rdma_sync_call_t){"MPI_Win_flush_all", .kind = OSC_RDMA_WIN_FLUSH_ALL});
+    return flush_all(win, "MPI_Win_flush_all", OSC_RDMA_WIN_FLUSH_ALL);
 }
 
 int osc_rdma_win_flush_local_all(ompi_win_t *win)
 {
-    return slowly(
-        win, osc_rdma_flush_all,
-        (osc_rdma_sync_call_t){"MPI_Win_flush_local_all", .kind = OSC_RDMA_WIN_FLUSH_LOCAL_ALL});
+    return flush_all(win, "MPI_Win_flush_local_all", OSC_RDMA_WIN_FLUSH_LOCAL_ALL);
 }
 
 OSC_RDMA_INLINE int sync_memory(osc_rdma_window_t *window,

@@ -26,6 +26,8 @@ void osc_rdma_gate_init(osc_rdma_gate_t *gate, osc_rdma_context_t *context)
     *gate = (osc_rdma_gate_t){.context = context,
                               .in_use = 0 != (context->hints & OSC_RDMA_TWO_LEVEL),
                               .lease = {.context = context, .kind = OSC_RDMA_LOCK_LEASE}};
+    gate->shares[OSC_RDMA_SHARED] = osc_rdma_lock_share(OSC_RDMA_SHARED, context->rank);
+    gate->shares[OSC_RDMA_EXCLUSIVE] = osc_rdma_lock_share(OSC_RDMA_EXCLUSIVE, context->rank);
     if (!gate->in_use) {
         gate->word = &always_clear;
     } else if (context->controls_mapped && context->local_count == context->size) {
@@ -33,7 +35,7 @@ void osc_rdma_gate_init(osc_rdma_gate_t *gate, osc_rdma_context_t *context)
     }
 }
 
-static osc_rdma_peer_t *home(const osc_rdma_gate_t *gate)
+OSC_RDMA_INLINE osc_rdma_peer_t *home(const osc_rdma_gate_t *gate)
 {
     return osc_rdma_essential(osc_rdma_peer(gate->context, 0));
 }
@@ -58,7 +60,7 @@ static size_t opponents(const contender_t *contender, uint64_t word)
                                          : (word & OSC_RDMA_WRITERS) / OSC_RDMA_WRITER;
 }
 
-static bool has_turn(contender_t *contender, uint64_t word)
+OSC_RDMA_INLINE bool has_turn(contender_t *contender, uint64_t word)
 {
     osc_rdma_gate_t *gate = contender->gate;
     osc_rdma_backoff_t *backoff = contender->writes ? &gate->writer_backoff : &gate->reader_backoff;
@@ -90,7 +92,7 @@ static bool outlast_writers(const osc_rdma_context_t *context)
     return true;
 }
 
-static bool try_pass(contender_t *contender)
+OSC_RDMA_INLINE bool try_pass(contender_t *contender)
 {
     osc_rdma_gate_t *gate = contender->gate;
     const bool scans = NULL != gate->word;
@@ -159,8 +161,7 @@ osc_rdma_entry_t osc_rdma_gate_lock(osc_rdma_gate_t *gate, osc_rdma_peer_t *peer
             return entry;
         }
         /* Not by `unlock`, which would follow what is queued behind a deferred lock. */
-        (void) osc_rdma_control_add(peer, OSC_RDMA_WORD(lock),
-                                    -osc_rdma_lock_share(OSC_RDMA_EXCLUSIVE, gate->context->rank));
+        (void) osc_rdma_control_add(peer, OSC_RDMA_WORD(lock), -gate->shares[OSC_RDMA_EXCLUSIVE]);
         await_turn(&writer, &wait);
     }
 }

@@ -29,7 +29,8 @@ typedef enum {
 typedef struct {
     const uint64_t *word; /* for writers that only read it; else NULL */
     osc_rdma_context_t *context;
-    bool in_use; /* false under on_demand */
+    uint64_t shares[OSC_RDMA_EXCLUSIVE + 1]; /* ours in a rank's lock word, by mode */
+    bool in_use;                             /* false under on_demand */
     bool leases_ended;
     osc_rdma_lease_t lease;
     osc_rdma_backoff_t reader_backoff, writer_backoff;

@@ -47,21 +47,18 @@ OSC_RDMA_INLINE int osc_rdma_lock_readers(uint64_t word)
 }
 
 /* Takes an exclusive lock that nobody holds or waits for, or leaves no trace. */
-OSC_RDMA_INLINE bool osc_rdma_lock_seize(osc_rdma_control_t *control, int rank)
+OSC_RDMA_INLINE bool osc_rdma_lock_seize(osc_rdma_control_t *control, uint64_t share)
 {
     uint64_t unlocked = 0;
-    return __atomic_compare_exchange_n(&control->lock, &unlocked,
-                                       osc_rdma_lock_share(OSC_RDMA_EXCLUSIVE, rank), false,
-                                       __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
+    return __atomic_compare_exchange_n(&control->lock, &unlocked, share, false, __ATOMIC_SEQ_CST,
+                                       __ATOMIC_RELAXED);
 }
 
-OSC_RDMA_INLINE void osc_rdma_lock_release_mapped(osc_rdma_control_t *control,
-                                                  osc_rdma_lock_mode_t mode, int rank)
+OSC_RDMA_INLINE void osc_rdma_lock_release_mapped(osc_rdma_control_t *control, uint64_t share)
 {
-    assert(OSC_RDMA_SHARED == mode ? 0 != (OSC_RDMA_PEEK(&control->lock) & OSC_RDMA_READERS)
-                                   : osc_rdma_lock_share(mode, rank)
-                                         == (OSC_RDMA_PEEK(&control->lock) & OSC_RDMA_WRITERS));
-    __atomic_fetch_sub(&control->lock, osc_rdma_lock_share(mode, rank), __ATOMIC_SEQ_CST);
+    assert(OSC_RDMA_READER == share ? 0 != (OSC_RDMA_PEEK(&control->lock) & OSC_RDMA_READERS)
+                                    : share == (OSC_RDMA_PEEK(&control->lock) & OSC_RDMA_WRITERS));
+    __atomic_fetch_sub(&control->lock, share, __ATOMIC_SEQ_CST);
 }
 
 /* On a mapped word it never waits, so a callback may use it. A contender that has tried goes on

@@ -138,7 +138,10 @@ static bool take_deferred_exclusive(osc_rdma_channel_t *channel)
 {
     const osc_rdma_peer_t *peer = channel->super.peer;
     osc_rdma_inbound_t *in = &channel->in;
-    if (in->resumed || (!in->denied && osc_rdma_lock_seize(peer->context->control, peer->rank))) {
+    if (in->resumed
+        || (!in->denied
+            && osc_rdma_lock_seize(peer->context->control,
+                                   osc_rdma_lock_share(OSC_RDMA_EXCLUSIVE, peer->rank)))) {
         in->denied = in->resumed = false;
         return true;
     }
@@ -158,7 +161,8 @@ static osc_rdma_applied_t take_control(answer_t *answer)
     if (OSC_RDMA_RECORD_COMPLETE == record->kind) {
         osc_rdma_signal_deliver(peer, OSC_RDMA_SIGNAL_COMPLETE);
     } else if (OSC_RDMA_RECORD_UNLOCK == record->kind && is_mode) {
-        osc_rdma_lock_release_mapped(peer->context->control, record->op, peer->rank);
+        osc_rdma_lock_release_mapped(peer->context->control,
+                                     osc_rdma_lock_share(record->op, peer->rank));
     } else if (OSC_RDMA_RECORD_LOCK != record->kind || !is_mode) {
         return OSC_RDMA_APPLY_CORRUPT;
     } else if (OSC_RDMA_SHARED == record->op ? !osc_rdma_try_lock_for(answer->channel, record->op)
