@@ -47,6 +47,18 @@ static void connect_node(void)
     free(procs);
 }
 
+/* Where the PML needs no BTL, one that reaches nobody is no error, but the BML would say that the
+ * job aborts. The parameter is read-only, so this writes its storage. */
+static void accept_unreachable_peers(void)
+{
+    bool *shows_errors = NULL;
+    const int index = mca_base_var_find("ompi", "bml", "r2", "show_unreach_errors");
+    if (!osc_rdma_ompi_pml_is("ob1") && index >= 0
+        && OPAL_SUCCESS == mca_base_var_get_value(index, &shows_errors, NULL, NULL)) {
+        *shows_errors = false;
+    }
+}
+
 bool osc_rdma_ompi_btls_ready(void)
 {
     if (!mca_bml_base_inited() || NULL == mca_bml.bml_add_procs) {
@@ -54,6 +66,7 @@ bool osc_rdma_ompi_btls_ready(void)
     }
     OPAL_THREAD_LOCK(&mca_bml_lock);
     if (NULL == ompi_proc_local()->proc_endpoints[OMPI_PROC_ENDPOINT_TAG_BML]) {
+        accept_unreachable_peers();
         connect_node();
     }
     OPAL_THREAD_UNLOCK(&mca_bml_lock);

@@ -31,7 +31,7 @@ int main(void)
                            MPI_SUM, w.win);
         MPI_Win_unlock(1, w.win);
         CHECK_AT_MOST(peak_bytes() - before, ALLOWED);
-        CHECK(memcmp(fetched, operands, BYTES), 0);
+        CHECK(0 == memcmp(fetched, operands, BYTES), true);
     }
     window_close(&w);
     MPI_Finalize();

@@ -20,7 +20,7 @@ int main(void)
         MPI_Get_accumulate(ramp, OPERANDS, MPI_INT, former, CELLS, MPI_INT, peer, w.at[peer], CELLS,
                            MPI_INT, MPI_SUM, w.win);
         MPI_Win_flush(peer, w.win);
-        CHECK(memcmp(former, ramp, sizeof ramp), 0);
+        CHECK(0 == memcmp(former, ramp, sizeof ramp), true);
         MPI_Get_accumulate(ramp, CELLS, MPI_INT, ramp, CELLS, MPI_INT, peer, w.at[peer], CELLS,
                            MPI_INT, MPI_SUM, w.win);
         MPI_Win_unlock(peer, w.win);
