@@ -161,6 +161,8 @@ osc_rdma_sources = \
 	compat/btl.h \
 	compat/collectives.c \
 	compat/collectives.h \
+	compat/host.c \
+	compat/host.h \
 	compat/runtime.c \
 	compat/runtime.h \
 	compat/values.c \
@@ -193,12 +195,12 @@ else
 AM_CPPFLAGS = -I$(builddir) -I$(srcdir) $(osc_rdma_CPPFLAGS)
 osc_rdma_plugin_directory = $(ompilibdir)
 osc_rdma_help_directory = $(ompidatadir)
-osc_rdma_libraries = $(top_builddir)/ompi/lib$(OMPI_LIBMPI_NAME).la
+osc_rdma_libraries = $(top_builddir)/ompi/lib$(osc_rdma_host_library).la
 endif
 
 # The commit can change under any make, so the script always runs. It rewrites only on a change.
 osc_rdma_build.h: osc-rdma-always
-	@$(SHELL) $(srcdir)/tools/write-build-header $(srcdir) $@ $(osc_rdma_private_help_directory)
+	@$(SHELL) $(srcdir)/tools/write-build-header $(srcdir) $@
 
 osc-rdma-always:
 .PHONY: osc-rdma-always

@@ -11,6 +11,10 @@ AC_DEFUN([MCA_ompi_osc_rdma_CONFIG], [
     AC_CONFIG_FILES([ompi/mca/osc/rdma/Makefile])
     OMPI_CHECK_UCX([osc_rdma], [osc_rdma_CPPFLAGS="$osc_rdma_CPPFLAGS -DOSC_RDMA_HAVE_UCX"],
                    [osc_rdma_CPPFLAGS= osc_rdma_LDFLAGS= osc_rdma_LIBS=])
+    dnl From version 6 libmpi holds only the bindings, and a program may have libmpi_abi instead.
+    AS_IF([test "$OMPI_MAJOR_VERSION" -ge 6],
+          [osc_rdma_host_library=open_mpi], [osc_rdma_host_library=$OMPI_LIBMPI_NAME])
+    AC_SUBST([osc_rdma_host_library])
     AC_SUBST([osc_rdma_CPPFLAGS])
     AC_SUBST([osc_rdma_LDFLAGS])
     AC_SUBST([osc_rdma_LIBS])

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The component: its life in the process, its transports, and which windows it bids for. */
 #include "compat/btl.h"
+#include "compat/host.h"
 #include "compat/runtime.h"
 #include "memory/heap.h"
 #include "ompi/runtime/mpiruntime.h"
@@ -23,14 +24,16 @@ const osc_rdma_transport_t *const osc_rdma_transports[] = {
 _Static_assert(OSC_RDMA_LENGTH(osc_rdma_transports) <= OSC_RDMA_MOST_TRANSPORTS + 1,
                "there is room");
 
+/* The first call from Open MPI, so nothing of it has been touched yet. */
+static int component_register(void)
+{
+    return osc_rdma_host_matches() ? osc_rdma_params_register() : OMPI_ERR_NOT_AVAILABLE;
+}
+
 static int component_open(void)
 {
     if (!osc_rdma_ompi_is_starting()) {
         return OMPI_SUCCESS;
-    }
-    if (!osc_rdma_ompi_matches()) {
-        osc_rdma_help("wrong-host", OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION, OMPI_RELEASE_VERSION);
-        return OMPI_ERR_NOT_AVAILABLE;
     }
     if (osc_rdma_settings.async_progress) {
         osc_rdma_ompi_enable_threads();
@@ -111,10 +114,12 @@ ompi_osc_base_component_t mca_osc_rdma_component = {
                     MCA_BASE_MAKE_VERSION(component, OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION,
                                           OMPI_RELEASE_VERSION),
                     .mca_open_component = component_open,
-                    .mca_register_component_params = osc_rdma_params_register},
+                    .mca_register_component_params = component_register},
     .osc_data = {.param_field = MCA_BASE_METADATA_PARAM_NONE},
     .osc_init = component_init,
     .osc_query = component_query,
     .osc_select = component_select,
     .osc_finalize = component_finalize,
 };
+
+OSC_RDMA_LIST_COMPONENT

@@ -41,6 +41,10 @@ int osc_rdma_accelerator_write(void *device, const void *host, size_t bytes)
 #include "opal/datatype/opal_datatype_cuda.h"
 #include "opal/runtime/opal_params.h"
 
+/* So that an Open MPI without CUDA can load the plugin far enough to hear why it declines. */
+#pragma weak opal_cuda_check_bufs
+#pragma weak opal_cuda_memcpy_sync
+
 bool osc_rdma_accelerator_present(void)
 {
     return opal_cuda_support;

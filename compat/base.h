@@ -23,14 +23,24 @@
 #include "opal/runtime/opal_progress.h"
 #include "opal/util/output.h"
 
-#if OMPI_MAJOR_VERSION >= 6
-#error "osc-rdma supports Open MPI 4.1 and 5.0"
-#endif
-
 /* The types of counts and displacement units in osc.h, and the version of that interface. */
+#if OMPI_MAJOR_VERSION >= 6
+typedef size_t osc_rdma_count_t;
+typedef ptrdiff_t osc_rdma_unit_t;
+#define OSC_RDMA_INTERFACE_VERSION OMPI_OSC_BASE_VERSION_4_0_0
+#else
 typedef int osc_rdma_count_t;
 typedef int osc_rdma_unit_t;
 #define OSC_RDMA_INTERFACE_VERSION OMPI_OSC_BASE_VERSION_3_0_0
+#endif
+
+/* Defines what Open MPI's table of built-in components points to, where that is not the component.
+ */
+#if OMPI_MAJOR_VERSION >= 6
+#define OSC_RDMA_LIST_COMPONENT MCA_BASE_COMPONENT_INIT(ompi, osc, rdma)
+#else
+#define OSC_RDMA_LIST_COMPONENT
+#endif
 
 #define OSC_RDMA_INLINE static inline __attribute__((always_inline))
 #define OSC_RDMA_OUT_OF_LINE __attribute__((noinline))
@@ -76,6 +86,12 @@ OSC_RDMA_INLINE bool osc_rdma_extent_holds(osc_rdma_extent_t extent, uint64_t ad
 OSC_RDMA_INLINE bool osc_rdma_extents_overlap(osc_rdma_extent_t a, osc_rdma_extent_t b)
 {
     return a.base < b.base + b.size && b.base < a.base + a.size;
+}
+
+/* Open MPI 6 passes on a negative MPI_Count that it has not checked as a huge size_t. */
+OSC_RDMA_INLINE bool osc_rdma_count_is_negative(osc_rdma_count_t count)
+{
+    return (int64_t) count < 0;
 }
 
 OSC_RDMA_INLINE size_t osc_rdma_min(size_t a, size_t b)

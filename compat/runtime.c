@@ -6,11 +6,8 @@
 
 #include "ompi/mca/bml/base/base.h"
 #include "ompi/mca/hook/base/base.h"
-#include "ompi/mca/pml/base/base.h"
-#include "ompi/request/request.h"
 #include "ompi/runtime/mpiruntime.h"
 #include "opal/runtime/opal.h"
-#include "opal/util/show_help.h"
 #if OMPI_MAJOR_VERSION >= 5
 #include "ompi/instance/instance.h"
 #include "opal/mca/pmix/pmix-internal.h"
@@ -20,7 +17,7 @@
 
 #include "osc_rdma_build.h"
 
-enum { ANNOUNCEMENT_SECONDS = 10 };
+enum { ANNOUNCEMENT_SECONDS = 10, LONGEST_HELP = 4096 };
 
 static char announcement_key[] = "osc.rdma.build";
 static char announcement[] = OSC_RDMA_VERSION;
@@ -28,24 +25,6 @@ static char announcement[] = OSC_RDMA_VERSION;
 bool osc_rdma_ompi_is_starting(void)
 {
     return mca_base_framework_is_open(&ompi_bml_base_framework);
-}
-
-bool osc_rdma_ompi_matches(void)
-{
-    const mca_base_component_t *pml = NULL;
-    if (!opal_list_is_empty(&ompi_pml_base_framework.framework_components)) {
-        pml = ((mca_base_component_list_item_t *) opal_list_get_first(
-                   &ompi_pml_base_framework.framework_components))
-                  ->cli_component;
-    }
-    return (NULL == pml
-            || (OMPI_MAJOR_VERSION == pml->mca_component_major_version
-                && OMPI_MINOR_VERSION == pml->mca_component_minor_version))
-           && sizeof(ompi_win_t) == ompi_win_t_class.cls_sizeof
-           && sizeof(ompi_communicator_t) == ompi_communicator_t_class.cls_sizeof
-           && sizeof(ompi_datatype_t) == ompi_datatype_t_class.cls_sizeof
-           && sizeof(ompi_request_t) == ompi_request_t_class.cls_sizeof
-           && sizeof(ompi_op_t) == ompi_op_t_class.cls_sizeof;
 }
 
 void osc_rdma_ompi_enable_threads(void)
@@ -197,24 +176,25 @@ bool osc_rdma_ompi_errors_are_fatal(const ompi_win_t *win)
     return win->error_handler == &ompi_mpi_errors_are_fatal.eh;
 }
 
-bool osc_rdma_help(const char *topic, ...)
+void osc_rdma_help(const char *topic, ...)
 {
-#ifdef OSC_RDMA_HELP_DIR
-    static bool located;
-    if (!__atomic_exchange_n(&located, true, __ATOMIC_RELAXED)) {
-        (void) opal_show_help_add_dir(OSC_RDMA_HELP_DIR);
+    static const char rule[]
+        = "--------------------------------------------------------------------------\n";
+    static const struct {
+        const char *topic, *format;
+    } texts[] = {OSC_RDMA_HELP_TEXTS};
+    size_t i = 0;
+    while (0 != strcmp(topic, texts[i].topic)) {
+        i++;
+        assert(i < OSC_RDMA_LENGTH(texts));
     }
-#endif
+    char text[LONGEST_HELP];
     va_list arguments;
     va_start(arguments, topic);
-    char *text = opal_show_help_vstring("help-osc-rdma.txt", topic, true, arguments);
+    (void) vsnprintf(text, sizeof text, texts[i].format, arguments);
     va_end(arguments);
-    if (NULL != text) {
-        (void) fputs(text, stderr);
-        free(text);
-        return true;
-    }
-    return false;
+    /* In one write, so that the texts of several ranks do not mingle. */
+    (void) fprintf(stderr, "%s%s%s", rule, text, rule);
 }
 
 void osc_rdma_abort(const char *format, ...)
@@ -224,9 +204,7 @@ void osc_rdma_abort(const char *format, ...)
     va_start(arguments, format);
     (void) vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    if (!osc_rdma_help("transport-failed", opal_process_info.nodename, cause)) {
-        (void) fprintf(stderr, "osc/rdma cannot go on: %s\n", cause);
-    }
+    osc_rdma_help("transport-failed", opal_process_info.nodename, cause);
     (void) ompi_mpi_abort(MPI_COMM_WORLD, MPI_ERR_INTERN);
     abort();
 }

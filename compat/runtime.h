@@ -8,9 +8,6 @@
 /* Whether MPI is being initialised, rather than looked at by a tool such as ompi_info. */
 bool osc_rdma_ompi_is_starting(void);
 
-/* Whether this is the release series of Open MPI that the component was compiled for. */
-bool osc_rdma_ompi_matches(void);
-
 /* Switches Open MPI's locks on. Only of use before its transports start. */
 void osc_rdma_ompi_enable_threads(void);
 
@@ -46,9 +43,9 @@ bool osc_rdma_ompi_has_announced(ompi_proc_t *proc);
 
 bool osc_rdma_ompi_errors_are_fatal(const ompi_win_t *win);
 
-/* Prints a topic of the help file. opal_show_help goes by way of the launcher, and loses what is
- * said just before an abort. False if the file cannot be read, as when no descriptor is left. */
-bool osc_rdma_help(const char *topic, ...);
+/* Prints a topic of help-osc-rdma.txt, which is compiled in. opal_show_help loses what is said just
+ * before an abort, and from Open MPI 6 knows only the texts that were compiled into it. */
+void osc_rdma_help(const char *topic, ...);
 
 /* For a failure of the transport that no call can return. Ends the job. */
 OSC_RDMA_PRINTF(1, 2) __attribute__((noreturn)) void osc_rdma_abort(const char *format, ...);

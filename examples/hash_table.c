@@ -1,6 +1,6 @@
 /* Counts keys in a hash table that is spread over all ranks, using only one-sided calls.
  *
- *   mpicc hash_table.c -o hash_table && with-osc-rdma mpirun -n 4 ./hash_table
+ *   mpicc hash_table.c -o hash_table && with-osc-rdma mpirun -n 2 ./hash_table
  *
  * Every rank draws keys at random, claims each one's slot with compare-and-swap and adds to its
  * count. Then every count is looked up, and checked against a tally made without the table. */
@@ -131,7 +131,11 @@ static void print_routes(MPI_Win win)
     int found;
     MPI_Info info;
     MPI_Win_get_info(win, &info);
+#if MPI_VERSION >= 4
+    MPI_Info_get_string(info, "osc_rdma_routes", &(int){sizeof routes}, routes, &found);
+#else
     MPI_Info_get(info, "osc_rdma_routes", TEXT, routes, &found);
+#endif
     printf("osc_rdma_routes: %s\n", found ? routes : "none; another component serves the window");
     MPI_Info_free(&info);
 }

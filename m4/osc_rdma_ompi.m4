@@ -15,15 +15,18 @@ AC_DEFUN([OSC_RDMA_FIND_OMPI], [
     done
     AC_MSG_RESULT([${OMPI_VERSION:-no}])
     AS_CASE([$OMPI_VERSION],
-        [4.1.*|5.0.*], [],
+        [4.1.*|5.0.*|6.*], [],
         [""], [AC_MSG_ERROR([Open MPI's mpicc is not in $osc_rdma_search.
 Install Open MPI (Debian and Ubuntu: libopenmpi-dev), or name one with --with-ompi=PREFIX.])],
-        [AC_MSG_ERROR([Open MPI $OMPI_VERSION is not supported: osc-rdma needs 4.1 or 5.0.
+        [AC_MSG_ERROR([Open MPI $OMPI_VERSION is not supported: osc-rdma needs 4.1, 5.0 or 6.
 Name one of those with --with-ompi=PREFIX.])])
     OMPI_BINDIR=`AS_DIRNAME(["$osc_rdma_mpicc"])`
     OMPI_BINDIR=`cd "$OMPI_BINDIR" && pwd`
     AC_SUBST([OMPI_MPICC], [$OMPI_BINDIR/$osc_rdma_name])
     AC_SUBST([OMPI_MPIRUN], [$OMPI_BINDIR/mpirun${osc_rdma_name#mpicc}])
+
+    AC_SUBST([OMPI_SYSCONFDIR], [`"$OMPI_BINDIR/ompi_info" --path sysconfdir --parsable 2> /dev/null |
+                                  $SED -n 's/^path:sysconfdir://p'`])
 
     OMPI_CPPFLAGS=
     for osc_rdma_dir in `"$osc_rdma_mpicc" --showme:incdirs`; do

@@ -9,8 +9,9 @@ objects_in = $(patsubst %.c,built/%.o,$(call sources_in,$1))
 TESTS = $(call sources_in,unit/*.c) $(shell cd $(srcdir) && grep -LE \
     '^/\* (setups|hosts|mca|routes|expect-[a-z]*|slow|long|alone)[: ]' cases/*.c programs/*.c)
 
-# Programs see only MPI's public interface.
-program_compiler = OMPI_CC='$(CC)' $(OMPI_MPICC) -std=gnu11 -O2 -Wall -Wextra -pthread $(CFLAGS)
+# Programs see only MPI's public interface. MPI 4 deprecates calls for which 4.1 has no successor.
+program_compiler = OMPI_CC='$(CC)' $(OMPI_MPICC) -std=gnu11 -O2 -Wall -Wextra \
+    -Wno-deprecated-declarations -pthread $(CFLAGS)
 # Unit tests and plugins see Open MPI as the component does.
 component_compiler = $(CC) -I$(top_builddir) -I$(top_srcdir) $(OSC_RDMA_CPPFLAGS) $(CPPFLAGS) \
     $(OSC_RDMA_CFLAGS) -UNDEBUG $(CFLAGS)

@@ -3,10 +3,7 @@
  * Preloaded, this mca_osc_rdma_component takes the place of libmpi's in Open MPI's table of
  * built-in components. It needs only libc, so it is harmless in the shells and launchers that
  * inherit LD_PRELOAD; the plugin is loaded when Open MPI first calls the component. */
-#include "ompi_config.h"
-
-#include "mpi.h"
-#include "ompi/mca/osc/osc.h"
+#include "compat/base.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -17,11 +14,14 @@
 #define OSC_RDMA_PLUGIN "mca_osc_rdma.so"
 #endif
 
+/* MPI_MAX_LIBRARY_VERSION_STRING of the standard ABI, which is more than Open MPI's own. */
+enum { LONGEST_VERSION = 8192 };
+
 static int load_plugin(void);
 
 __attribute__((visibility("default"))) ompi_osc_base_component_t mca_osc_rdma_component = {
     .osc_version = {
-        OMPI_OSC_BASE_VERSION_3_0_0,
+        OSC_RDMA_INTERFACE_VERSION,
         .mca_component_name = "rdma",
         .mca_register_component_params = load_plugin,
     },
@@ -33,14 +33,14 @@ typedef int version_fn_t(char *text, int *length);
 static version_fn_t *find_version_function(void)
 {
     static const char name[] = "PMPI_Get_library_version";
+    static const char *const libraries[] = {"libmpi.so.40", "libmpi_abi.so.1"};
     void *function = dlsym(RTLD_DEFAULT, name);
-    if (NULL != function) {
-        return (version_fn_t *) function;
-    }
-    void *libmpi = dlopen("libmpi.so.40", RTLD_LAZY | RTLD_NOLOAD);
-    if (NULL != libmpi) {
-        function = dlsym(libmpi, name);
-        dlclose(libmpi);
+    for (size_t i = 0; NULL == function && i < OSC_RDMA_LENGTH(libraries); i++) {
+        void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
+        if (NULL != library) {
+            function = dlsym(library, name);
+            dlclose(library);
+        }
     }
     return (version_fn_t *) function;
 }
@@ -48,7 +48,7 @@ static version_fn_t *find_version_function(void)
 /* Checked before the plugin is loaded, since that would bring in the other release's libraries. */
 static void require_same_release(void)
 {
-    char wanted[32], running[MPI_MAX_LIBRARY_VERSION_STRING], release[32] = "";
+    char wanted[32], running[LONGEST_VERSION], release[32] = "";
     int length;
     version_fn_t *get_version = find_version_function();
     if (NULL == get_version || MPI_SUCCESS != get_version(running, &length)) {

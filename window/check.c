@@ -30,7 +30,7 @@ static int check_side(const osc_rdma_window_t *window, const osc_rdma_call_t *ca
 {
     const bool receives = side == &call->result;
     const char *name = receives && OSC_RDMA_GET != call->kind ? "result" : "origin";
-    if (side->count < 0) {
+    if (osc_rdma_count_is_negative(side->count)) {
         return osc_rdma_misuse(window, MPI_ERR_COUNT, call->name, "the %s count is negative", name);
     }
     if (NULL == side->type || MPI_DATATYPE_NULL == side->type

@@ -265,10 +265,8 @@ static void report_failure(const osc_rdma_setup_t *setup)
     const uint64_t mine = (uint64_t) setup->causes << 32 | (uint32_t) ~context->rank;
     uint64_t speaker = mine;
     osc_rdma_allreduce(&speaker, sizeof speaker, MPI_MAX, setup->request->comm);
-    if (mine == speaker
-        && !osc_rdma_help("no-window", context->rank, opal_process_info.nodename, notes)) {
-        (void) fprintf(stderr, "osc/rdma cannot create a window on rank %d: %s\n", context->rank,
-                       notes);
+    if (mine == speaker) {
+        osc_rdma_help("no-window", context->rank, opal_process_info.nodename, notes);
     }
     /* Under a fatal error handler the first rank to return ends the job. */
     osc_rdma_allreduce(&speaker, sizeof speaker, MPI_MAX, setup->request->comm);

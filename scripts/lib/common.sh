@@ -65,6 +65,9 @@ ompi_program() {
     if [ -x "$path.openmpi" ]; then echo "$path.openmpi"; else echo "$path"; fi
 }
 
+# compile_with MPICC ARGUMENT...: conda's mpicc calls conda's compiler, which may not be installed.
+compile_with() { OMPI_CC=${OMPI_CC:-${CC:-cc}} "$@"; }
+
 # build_and_install SOURCE BUILD_DIR CONFIGURE_OPTION...
 build_and_install() {
     local source=$1 build=$2

@@ -1,4 +1,4 @@
-/* A test-only accelerator for Open MPI 5.0, chosen by `--mca accelerator sim` and never otherwise.
+/* A test-only accelerator for Open MPI 5.0 and 6, chosen only by `--mca accelerator sim`.
  *
  * Its memory is mapped twice: without any access at the addresses that programs see, so that a CPU
  * load or store faults, and readable elsewhere for the framework's copies. Every copy is checked
@@ -136,7 +136,22 @@ static int create_stream(int device_id, opal_accelerator_stream_t **stream)
     return NULL == *stream ? OPAL_ERR_OUT_OF_RESOURCE : OPAL_SUCCESS;
 }
 
+#if OPAL_MAJOR_VERSION >= 6
+static bool is_ipc_enabled(void)
+{
+    return false;
+}
+
+static void get_memkind(ompi_memkind_t *kind)
+{
+    *kind = (ompi_memkind_t){0};
+}
+
+static int create_event(int device_id, opal_accelerator_event_t **event,
+                        __attribute__((unused)) bool for_other_processes)
+#else
 static int create_event(int device_id, opal_accelerator_event_t **event)
+#endif
 {
     (void) device_id;
     *event = OBJ_NEW(opal_accelerator_event_t);
@@ -244,6 +259,10 @@ static opal_accelerator_base_module_t module = {
     .get_device_pci_attr = get_device_pci_attr,
     .device_can_access_peer = device_can_access_peer,
     .get_buffer_id = get_buffer_id,
+#if OPAL_MAJOR_VERSION >= 6
+    .is_ipc_enabled = is_ipc_enabled,
+    .get_memkind = get_memkind,
+#endif
 };
 
 /* The framework prefers any component that starts to its null one, so this one waits to be named.

@@ -90,7 +90,7 @@ def _mirror_source() -> None:
 def configure(build: Build) -> None:
     hosts.install(build.host)
     _mirror_source()
-    options = [f"--with-ompi={build.host.prefix}", f"--prefix={build.prefix}", "--enable-werror",
+    options = [*hosts.configure_options(build.host), f"--prefix={build.prefix}", "--enable-werror",
                *VARIANTS[build.variant]]
     record = build.objects / "configured-with"
     with locked(build.objects):
@@ -111,7 +111,8 @@ def install(build: Build) -> None:
         # Installing only after a change spares a run that is using the files just now.
         stamp = build.prefix / "installed"
         products = [*build.objects.glob("*.la"), build.objects / "with-osc-rdma",
-                    build.objects / "modulefiles/osc-rdma", TOP / "help-osc-rdma.txt"]
+                    build.objects / "modulefiles/osc-rdma", build.objects / "site-setting",
+                    build.objects / "self-test", TOP / "tools/check"]
         if not stamp.exists() or any(
                 file.stat().st_mtime > stamp.stat().st_mtime for file in products):
             output_of(["make", "install"], build.objects)

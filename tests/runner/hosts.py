@@ -19,7 +19,7 @@ class Host:
     name: str  # begins with the series
     series: str
     prefix: Path
-    installer: Optional[str] = None  # the script of scripts/lib that fills the prefix
+    installer: tuple[str, ...] = ()  # the script of scripts/lib that fills the prefix
 
     @property
     def is_distribution(self) -> bool:
@@ -31,7 +31,16 @@ class Host:
         return specific if specific.exists() else self.prefix / "bin" / name
 
 
-REFERENCE = Host("5.0", "5.0", CACHE / "ompi-5.0.7", "reference-ompi")
+def _from_conda(release: str) -> Host:
+    series = release.rpartition(".")[0]
+    return Host(f"{series}-conda", series, CACHE / f"conda-openmpi-{release}",
+                ("conda-ompi", release))
+
+
+REFERENCE = Host("5.0", "5.0", CACHE / "ompi-5.0.7", ("reference-ompi",))
+
+# CUDA builds with no development headers, of the releases whose source Debian has.
+CONDA_5, CONDA_4 = _from_conda("5.0.7"), _from_conda("4.1.4")
 
 
 def _series_in(prefix: Path) -> Optional[str]:
@@ -63,9 +72,25 @@ def local_host() -> Host:
     if prefix == _DISTRIBUTION or not series:
         return system_host()
     need_packages(*_TOOLS)
-    return REFERENCE if prefix == REFERENCE.prefix else Host(f"{series}-path", series, prefix)
+    known = {host.prefix: host for host in (REFERENCE, CONDA_5, CONDA_4)}
+    return known.get(prefix, Host(f"{series}-path", series, prefix))
+
+
+def can_have(host: Host) -> bool:
+    return host not in (CONDA_5, CONDA_4) or bool(shutil.which("micromamba"))
 
 
 def install(host: Host) -> None:
     if host.installer:
-        library_script(host.installer)
+        library_script(*host.installer)
+
+
+def configure_options(host: Host) -> list[str]:
+    """Returns what tells our configure of an installed host."""
+    mpicc = host.program("mpicc")
+    options = [f"--with-ompi={host.prefix}"]
+    if not any((Path(directory) / below / "ompi_config.h").exists() for below in ("", "openmpi")
+               for directory in output_of([mpicc, "--showme:incdirs"]).split()):
+        release = re.findall(r"\d+\.\d+\.\d+", output_of([mpicc, "--showme:version"]))[-1]
+        options.append(f"--with-ompi-source={library_script('ompi-source', release)}")
+    return options

@@ -39,12 +39,15 @@ def _beyond_local(variant: str) -> list[Plan]:
         Plan(Build(hosts.system_host(), variant), ci=_QUICK_SETUPS),
         Plan(Build(hosts.REFERENCE, "asan"), ci=("tcp",), light=("sim-ugni",)),
         Plan(Build(hosts.REFERENCE, "tsan"), ci=("node", "tcp", "sim-ugni"), only="model_*threads"),
+        Plan(Build(hosts.CONDA_5, variant)),
+        Plan(Build(hosts.CONDA_4, variant)),
     ]
 
 
 def plans(variant: str, every_host: bool) -> list[Plan]:
     """Returns the plan for the local Open MPI and, if asked, those for all the others."""
     local = Build(hosts.local_host(), variant)
-    found = {plan.build: plan for plan in (_beyond_local(variant) if every_host else [])}
+    found = {plan.build: plan for plan in (_beyond_local(variant) if every_host else [])
+             if hosts.can_have(plan.build.host)}
     found[local] = replace(found.get(local, Plan(local)), quick=_QUICK_SETUPS)
     return list(found.values())

@@ -3,7 +3,7 @@
 A script of tests/scripts runs once on each host, as HOST/script/NAME, in an empty directory. It
 exits with 0 to pass and with 77 to be skipped. The host's programs and ours are first on its PATH:
 
-  OMPI_PREFIX, OMPI_SERIES    the host's prefix, and 4.1 or 5.0
+  OMPI_PREFIX, OMPI_SERIES    the host's prefix, and 4.1, 5.0 or 6.0
   OSC_RDMA_PREFIX             where the component is installed
   OSC_RDMA_TOP                the top of the source
   OSC_RDMA_PRELOADS           a rank's LD_PRELOAD, for "served" in tests/support/expect.sh
@@ -35,6 +35,7 @@ def _environment(build: Build, script: Path) -> dict[str, str]:
         "OMPI_PREFIX": str(host.prefix), "OMPI_SERIES": host.series,
         "OSC_RDMA_PREFIX": str(build.prefix), "OSC_RDMA_TOP": str(TOP),
         "OSC_RDMA_PRELOADS": launch.preloads(build),
+        "OMPI_CC": " ".join(component.configured(build, "CC")),
         "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     }
     for name in re.findall(r"\$OSC_RDMA_PROGRAMS/(\w+)", text):

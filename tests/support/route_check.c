@@ -210,6 +210,22 @@ EXPORT int MPI_Win_allocate_shared(MPI_Aint size, int unit, MPI_Info info, MPI_C
     return check(PMPI_Win_allocate_shared(size, unit, info, comm, base, win), win, MAPPED, peers);
 }
 
+#if MPI_VERSION >= 4
+EXPORT int MPI_Win_create_c(void *base, MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm,
+                            MPI_Win *win)
+{
+    peers_t peers = find_peers(comm, kind_of(base, size));
+    return check(PMPI_Win_create_c(base, size, unit, info, comm, win), win, peers.created, peers);
+}
+
+EXPORT int MPI_Win_allocate_c(MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm,
+                              void *base, MPI_Win *win)
+{
+    peers_t peers = find_peers(comm, EMPTY);
+    return check(PMPI_Win_allocate_c(size, unit, info, comm, base, win), win, MAPPED, peers);
+}
+#endif
+
 static void append_word(char **words, int *used, const char *word)
 {
     if (MOST_WORDS == *used) {
