@@ -7,6 +7,7 @@
 #include "ompi/mca/bml/base/base.h"
 #include "ompi/request/request.h"
 #include "ompi/runtime/mpiruntime.h"
+#include "ompi/runtime/params.h"
 #include "ompi/win/win.h"
 #include "opal/class/opal_bitmap.h"
 #include "opal/class/opal_free_list.h"
@@ -29,11 +30,21 @@ static bool release_differs(char *difference)
                     OMPI_IDENT_STRING);
 }
 
-static bool cuda_differs(char *difference)
+/* Choices that matter to us even where they change the size of no class. */
+static bool feature_differs(char *difference)
 {
-    return opal_built_with_cuda_support != OPAL_CUDA_SUPPORT
-           && FOUND(difference, "this Open MPI was built %s CUDA, and that one %s",
-                    OPAL_CUDA_SUPPORT ? "without" : "with", OPAL_CUDA_SUPPORT ? "with" : "without");
+    const struct {
+        const char *name;
+        bool theirs, ours;
+    } features[] = {{"CUDA", opal_built_with_cuda_support, OPAL_CUDA_SUPPORT},
+                    {"sparse groups", ompi_have_sparse_group_storage, OMPI_GROUP_SPARSE}};
+    for (size_t i = 0; i < OSC_RDMA_LENGTH(features); i++) {
+        if (features[i].theirs != features[i].ours) {
+            return FOUND(difference, "this Open MPI was built %s %s, unlike that one",
+                         features[i].theirs ? "with" : "without", features[i].name);
+        }
+    }
+    return false;
 }
 
 #define CLASS(type)                   \
@@ -137,7 +148,7 @@ static bool btl_differs(char *difference)
 bool osc_rdma_host_matches(void)
 {
     char difference[TEXT];
-    if (!(release_differs(difference) || class_differs(difference) || cuda_differs(difference)
+    if (!(release_differs(difference) || class_differs(difference) || feature_differs(difference)
           || process_differs(difference) || datatype_differs(difference)
           || btl_differs(difference))) {
         return true;

@@ -52,10 +52,11 @@ static void visit_line(const char *name, const char *value)
     visitor(name, NULL != value ? value : "");
 }
 
-static void visit_files(void)
+/* Of the files that this parameter lists, the first counts most. */
+static void visit_files(const char *parameter)
 {
     char *const *list = NULL;
-    const int index = mca_base_var_find("opal", "mca", "base", "param_files");
+    const int index = mca_base_var_find("opal", "mca", "base", parameter);
     if (index < 0 || OPAL_SUCCESS != mca_base_var_get_value(index, &list, NULL, NULL)
         || NULL == *list) {
         return;
@@ -71,7 +72,8 @@ void osc_rdma_ompi_visit_settings(osc_rdma_setting_fn_t visit)
 {
     static const char prefix[] = OSC_RDMA_SETTING_PREFIX;
     visitor = visit;
-    visit_files();
+    visit_files("param_files");
+    visit_files("envar_file_prefix"); /* those of mpirun --tune */
     for (char **entry = environ; NULL != *entry; entry++) {
         const char *equals = strchr(*entry, '=');
         if (0 == strncmp(*entry, prefix, sizeof prefix - 1) && NULL != equals) {

@@ -6,8 +6,8 @@
 #include "window/params.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdio.h>
-#include <strings.h>
 
 static const char prefix[] = "osc_rdma_";
 
@@ -15,9 +15,15 @@ static const osc_rdma_param_t *known;
 static size_t known_count;
 static char **settings; /* a name, its text, and so on; the latest last */
 
+/* Whether a name begins with our prefix, or with a slip of the hand for it. */
+static bool is_meant_for_us(const char *name)
+{
+    return 0 == fnmatch("osc[-_]r[dm][dm]a[-_]*", name, FNM_CASEFOLD);
+}
+
 static void keep(const char *name, const char *text)
 {
-    if (0 == strncasecmp(name, "osc_", strlen("osc_"))
+    if (is_meant_for_us(name) || 0 == strncmp(name, "osc_", strlen("osc_"))
         || 0 == strcmp(name, osc_rdma_ompi_single_copy_setting())) {
         (void) opal_argv_append_nosize(&settings, name);
         (void) opal_argv_append_nosize(&settings, text);
@@ -172,8 +178,7 @@ void osc_rdma_warn_of_typed_settings(void)
 {
     for (char **setting = settings; NULL != setting && NULL != setting[0] && NULL != setting[1];
          setting += 2) {
-        if (0 == strncasecmp(setting[0], prefix, strlen(prefix))
-            && setting[1] == osc_rdma_typed_setting(setting[0])) {
+        if (is_meant_for_us(setting[0]) && setting[1] == osc_rdma_typed_setting(setting[0])) {
             check_name(setting[0]);
         }
     }

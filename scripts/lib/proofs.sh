@@ -18,6 +18,15 @@ make_work_directory() {
     trap 'if [[ $? =~ ^(0|77)$ ]]; then chmod -R u+w "$work"; rm -rf --one-file-system "$work"; fi' EXIT
 }
 
+# Makes the directory $1 a repository of the files as they are now, committed or not.
+make_repository() {
+    copy_sources "$1"
+    rm -f "$1/COMMIT"
+    git -C "$1" init --quiet
+    git -C "$1" add --all
+    git -C "$1" -c user.name=test -c user.email=test@localhost commit --quiet -m "A copy"
+}
+
 # Fails unless this log of "make check" has enough tests. One with no tests would pass.
 require_checks_passed() {
     local passed

@@ -20,7 +20,9 @@ MPI_T_pvar_handle handle_of(const char *name, int class, MPI_Win *win)
     int index, count = 0;
     MPI_T_pvar_handle handle;
     CHECK(MPI_T_pvar_get_index(name, class, &index), MPI_SUCCESS);
-    CHECK(MPI_T_pvar_handle_alloc(session, index, win, &handle, &count), MPI_SUCCESS);
+    /* Open MPI 6.0.0rc2 takes the bytes after the handle for the window, and reads its flags. */
+    MPI_Win padded[512] = {*win};
+    CHECK(MPI_T_pvar_handle_alloc(session, index, padded, &handle, &count), MPI_SUCCESS);
     CHECK(count, 1);
     return handle;
 }

@@ -8,6 +8,7 @@ from .component import Build
 from .model import Tier
 
 _QUICK_SETUPS = ("node", "tcp", "sim-ugni")
+_USERS_SCRIPTS = ("install_check", "install_module", "install_wrapper", "parameters*", "wrong_host")
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Plan:
     quick: tuple[str, ...] = ()
     light: tuple[str, ...] = ()  # on these CI runs tests/programs, but not tests/cases
     only: str = "*"  # a pattern for the programs and unit tests that it has at all
+    scripts: tuple[str, ...] = ("*",)  # the same for tests/scripts
 
     @property
     def tier(self) -> Tier:
@@ -27,6 +29,9 @@ class Plan:
 
     def has(self, program: str) -> bool:
         return fnmatchcase(program, self.only)
+
+    def has_script(self, script: str) -> bool:
+        return any(fnmatchcase(script, pattern) for pattern in self.scripts)
 
     def tier_of(self, setup: str) -> Tier:
         return Tier.QUICK if setup in self.quick else Tier.CI if setup in self.ci else Tier.FULL
@@ -39,8 +44,8 @@ def _beyond_local(variant: str) -> list[Plan]:
         Plan(Build(hosts.system_host(), variant), ci=_QUICK_SETUPS),
         Plan(Build(hosts.REFERENCE, "asan"), ci=("tcp",), light=("sim-ugni",)),
         Plan(Build(hosts.REFERENCE, "tsan"), ci=("node", "tcp", "sim-ugni"), only="model_*threads"),
-        Plan(Build(hosts.CONDA_5, variant)),
-        Plan(Build(hosts.CONDA_4, variant)),
+        *(Plan(Build(host, variant), scripts=_USERS_SCRIPTS)
+          for host in (hosts.CONDA_5, hosts.CONDA_4)),
     ]
 
 

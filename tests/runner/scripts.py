@@ -67,5 +67,5 @@ def tests(plans: list[Plan]) -> Iterator[Test]:
         if script.is_file() and os.access(script, os.X_OK):
             header = Header(script)
             for plan in plans:
-                if header.allows_series(plan.build.host.series):
+                if header.allows_series(plan.build.host.series) and plan.has_script(script.stem):
                     yield _test(f"{plan.build.name}/script/{script.stem}", script, header, plan)

@@ -4,10 +4,12 @@
 
 #include "mpi.h"
 #include "ompi/mca/osc/osc.h"
-#include "opal/runtime/opal.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
+
+/* Its header needs PMIx's, which mpicc may not find. */
+int opal_init_util(int *argc, char ***argv);
 
 static const char *posed_version;
 

@@ -1,0 +1,3 @@
+repo:
+  namespace: osc_rdma
+  api: v2.0
