@@ -7,7 +7,7 @@
  *
  * Two things spare writers the visit. Where all ranks share a node, they only read the word, and
  * lock_all reads every rank's lock. Elsewhere they have a lease until the window's first lock_all.
- * tests/spin/lock.pml is the model. */
+ * tests/spin/gate.pml is the model. */
 #ifndef OSC_RDMA_PROTOCOL_GATE_H
 #define OSC_RDMA_PROTOCOL_GATE_H
 
@@ -29,7 +29,8 @@ typedef enum {
 typedef struct {
     const uint64_t *word; /* for writers that only read it; else NULL */
     osc_rdma_context_t *context;
-    bool in_use; /* false under on_demand */
+    uint64_t shares[OSC_RDMA_EXCLUSIVE + 1]; /* ours in a rank's lock word, by mode */
+    bool in_use;                             /* false under on_demand */
     bool leases_ended;
     osc_rdma_lease_t lease;
     osc_rdma_backoff_t reader_backoff, writer_backoff;
