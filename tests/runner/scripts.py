@@ -3,7 +3,7 @@
 A script of tests/scripts runs once on each host, as HOST/script/NAME, in an empty directory. It
 exits with 0 to pass and with 77 to be skipped. The host's programs and ours are first on its PATH:
 
-  OMPI_PREFIX, OMPI_SERIES    the host's prefix, and 4.1 or 5.0
+  OMPI_PREFIX, OMPI_SERIES    the host's prefix, and 4.1, 5.0 or 6.0
   OSC_RDMA_PREFIX             where the component is installed
   OSC_RDMA_TOP                the top of the source
   OSC_RDMA_PRELOADS           a rank's LD_PRELOAD, for "served" in tests/support/expect.sh
@@ -34,6 +34,7 @@ def _environment(build: Build, script: Path) -> dict[str, str]:
         "PATH": f"{build.prefix}/bin:{host.prefix}/bin:{os.environ['PATH']}",
         "OMPI_PREFIX": str(host.prefix), "OMPI_SERIES": host.series,
         "OSC_RDMA_PREFIX": str(build.prefix), "OSC_RDMA_TOP": str(TOP),
+        "OMPI_CC": " ".join(component.configured(build, "CC")),
         "OSC_RDMA_SOURCE": str(component.SOURCE), "OSC_RDMA_PRELOADS": launch.preloads(build),
         "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     }
@@ -66,5 +67,5 @@ def tests(plans: list[Plan]) -> Iterator[Test]:
         if script.is_file() and os.access(script, os.X_OK):
             header = Header(script)
             for plan in plans:
-                if header.allows_series(plan.build.host.series):
+                if header.allows_series(plan.build.host.series) and plan.has_script(script.stem):
                     yield _test(f"{plan.build.name}/script/{script.stem}", script, header, plan)
