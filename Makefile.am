@@ -38,10 +38,62 @@ osc_rdma_sources = \
 	window/table.c \
 	window/typed.c \
 	window/window.h \
+	observe/clock.c \
+	observe/clock.h \
 	observe/counters.c \
 	observe/observe.c \
 	observe/observe.h \
-	observe/report.c \
+	observe/process.c \
+	observe/process.h \
+	observe/windows.c \
+	observe/windows.h \
+	observe/check/buffers.c \
+	observe/check/check.c \
+	observe/check/check.h \
+	observe/check/checker.h \
+	observe/check/clash.c \
+	observe/check/complete.c \
+	observe/check/digest.c \
+	observe/check/digest.h \
+	observe/check/finding.c \
+	observe/check/finding.h \
+	observe/check/frame.c \
+	observe/check/frame.h \
+	observe/check/history.c \
+	observe/check/issue.c \
+	observe/check/log.c \
+	observe/check/mail.c \
+	observe/check/mail.h \
+	observe/check/pace.c \
+	observe/check/pace.h \
+	observe/check/probe.c \
+	observe/check/python.c \
+	observe/check/python.h \
+	observe/check/record.c \
+	observe/check/record.h \
+	observe/check/request.c \
+	observe/check/site.c \
+	observe/check/site.h \
+	observe/check/spans.c \
+	observe/check/spans.h \
+	observe/check/stores.c \
+	observe/check/sync.c \
+	observe/report/job.c \
+	observe/report/report.h \
+	observe/report/table.c \
+	observe/report/table.h \
+	observe/report/window.c \
+	observe/stall/graph.c \
+	observe/stall/graph.h \
+	observe/stall/roots.c \
+	observe/stall/stall.h \
+	observe/stall/state.c \
+	observe/stall/state.h \
+	observe/stall/watch.c \
+	observe/trace/file.c \
+	observe/trace/file.h \
+	observe/trace/trace.c \
+	observe/trace/trace.h \
 	transport/copy/copy.c \
 	transport/copy/copy.h \
 	transport/copy/cross.c \
@@ -137,6 +189,7 @@ osc_rdma_sources = \
 	common/access.h \
 	common/context.c \
 	common/context.h \
+	common/mix.h \
 	common/peer.c \
 	common/peer.h \
 	common/settings.h \
@@ -164,7 +217,9 @@ osc_rdma_sources = \
 	compat/runtime.c \
 	compat/runtime.h \
 	compat/values.c \
-	compat/values.h
+	compat/values.h \
+	compat/world.c \
+	compat/world.h
 
 EXTRA_DIST = LICENSE VERSION tools/write-build-header
 BUILT_SOURCES = osc_rdma_build.h

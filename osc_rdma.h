@@ -74,6 +74,7 @@ typedef struct {
     ompi_group_t *group;
     osc_rdma_peer_t **peers;
     int count;
+    uint64_t weight; /* of all their completions */
 } osc_rdma_group_t;
 
 /* What MPI_Win_get_info reports: the values in effect. */
@@ -110,6 +111,15 @@ typedef struct {
     int64_t nanoseconds[OSC_RDMA_TIMERS];
 } osc_rdma_counters_t;
 
+/* What observe/ keeps for a window. */
+typedef struct {
+    opal_list_item_t item;
+    ompi_communicator_t *report_comm;
+    struct osc_rdma_checker *checker;
+    bool in_job_report;
+    bool in_traced_fence;
+} osc_rdma_observers_t;
+
 typedef struct {
     ompi_osc_base_module_t super;
 
@@ -139,7 +149,7 @@ typedef struct {
     osc_rdma_info_t info;
     char notes[512]; /* why better ways were given up */
     osc_rdma_counters_t counters;
-    ompi_communicator_t *report_comm;
+    osc_rdma_observers_t observers;
 } osc_rdma_window_t;
 
 OSC_RDMA_INLINE osc_rdma_window_t *osc_rdma_window_of(const ompi_win_t *win)

@@ -3,6 +3,7 @@
 #include "compat/btl.h"
 #include "compat/runtime.h"
 #include "memory/heap.h"
+#include "observe/observe.h"
 #include "ompi/runtime/mpiruntime.h"
 #include "osc_rdma.h"
 #include "protocol/indirect.h"
@@ -37,6 +38,7 @@ static int component_open(void)
     }
     osc_rdma_ompi_start_btls();
     osc_rdma_ompi_announce();
+    osc_rdma_observe_announce();
     return OMPI_SUCCESS;
 }
 
@@ -49,6 +51,7 @@ static int component_init(OSC_RDMA_UNUSED bool progress_threads, OSC_RDMA_UNUSED
     osc_rdma_arena_init();
     osc_rdma_heap_init();
     osc_rdma_requests_init();
+    osc_rdma_observe_init();
     osc_rdma_ompi_before_finalize(osc_rdma_windows_drain);
     return OMPI_SUCCESS;
 }
@@ -56,6 +59,7 @@ static int component_init(OSC_RDMA_UNUSED bool progress_threads, OSC_RDMA_UNUSED
 static int component_finalize(void)
 {
     osc_rdma_ompi_before_finalize(NULL);
+    osc_rdma_observe_finalize();
     for (size_t i = 0; NULL != osc_rdma_transports[i]; i++) {
         if (NULL != osc_rdma_transports[i]->finalize) {
             osc_rdma_transports[i]->finalize();

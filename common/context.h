@@ -14,6 +14,8 @@ typedef enum {
     OSC_RDMA_TWO_LEVEL = 1 << 2,
     OSC_RDMA_NONCONTIGUOUS = 1 << 3,
     OSC_RDMA_NO_REPORT = 1 << 4,
+    OSC_RDMA_NO_CHECK = 1 << 5,
+    OSC_RDMA_NO_TRACE = 1 << 6,
 } osc_rdma_hint_t;
 
 /* What every rank knows of every other. The address of a network iface follows it. */

@@ -7,6 +7,12 @@
 
 enum { OSC_RDMA_DEFAULT_BUFFER = 32768 };
 
+typedef enum {
+    OSC_RDMA_CHECK_OFF,
+    OSC_RDMA_CHECK_REPORTS,
+    OSC_RDMA_CHECK_ABORTS,
+} osc_rdma_check_level_t;
+
 typedef struct {
     unsigned priority;
     unsigned transports; /* one bit for each that osc_rdma_paths allows, by its place in the list */
@@ -24,9 +30,20 @@ typedef struct {
     bool single_copy; /* the site has not forbidden copying between processes */
     bool async_progress;
     bool report;
+    char *report_file;
     unsigned stall_seconds;
+    bool stall_abort;
+    unsigned check; /* an osc_rdma_check_level_t */
+    size_t check_memory;
+    char *trace;
+    size_t trace_size;
 } osc_rdma_settings_t;
 
 extern osc_rdma_settings_t osc_rdma_settings;
+
+OSC_RDMA_INLINE bool osc_rdma_is_set(const char *path)
+{
+    return NULL != path && '\0' != path[0];
+}
 
 #endif

@@ -1,49 +1,28 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "common/wait.h"
 
-#include <stdio.h>
-
 enum {
     POLLS_PER_PROGRESS = 32,
-    STEPS_PER_CLOCK = 256,
     STEPS_BEFORE_SLEEP = 4096,
     SLEEP_NANOSECONDS = 100000,
     LONGEST_PAUSE = 1000000, /* nanoseconds */
 };
 
 _Thread_local const char *osc_rdma_current_call;
+_Thread_local osc_rdma_wait_t *osc_rdma_current_wait;
+_Thread_local bool osc_rdma_is_progress_thread;
+void (*osc_rdma_wait_tracer)(const osc_rdma_wait_t *wait);
 #ifndef NDEBUG
 _Thread_local int osc_rdma_thread_locks_held;
 #endif
 
-static OSC_RDMA_COLD void tell(const osc_rdma_wait_t *wait)
+/* The watch for stalls runs from the progress engine, and finds the wait here. */
+static OSC_RDMA_OUT_OF_LINE void progress_in_view(osc_rdma_wait_t *wait)
 {
-    char peer[32] = "";
-    char state[64] = "";
-    if (wait->rank >= 0) {
-        (void) snprintf(peer, sizeof peer, " rank %d", wait->rank);
-    }
-    if (wait->holder >= 0) {
-        (void) snprintf(state, sizeof state, "; the lock is held by rank %d", wait->holder);
-    } else if (wait->readers > 0) {
-        (void) snprintf(state, sizeof state, "; the lock is shared by %d", wait->readers);
-    }
-    (void) fprintf(
-        stderr, "osc/rdma: rank %d has waited %u s in %s on \"%s\" for %s%s%s; %zu outstanding\n",
-        wait->context->rank, osc_rdma_settings.stall_seconds,
-        NULL != osc_rdma_current_call ? osc_rdma_current_call : "a one-sided call",
-        wait->context->name, wait->what, peer, state, wait->outstanding);
-}
-
-static void watch(osc_rdma_wait_t *wait)
-{
-    const uint64_t now = osc_rdma_nanoseconds();
-    if (0 == wait->since) {
-        wait->since = now;
-    } else if (!wait->told && (now - wait->since) / 1000000000 >= osc_rdma_settings.stall_seconds) {
-        wait->told = true;
-        tell(wait);
-    }
+    osc_rdma_wait_t *outer = osc_rdma_current_wait;
+    osc_rdma_current_wait = wait;
+    opal_progress();
+    osc_rdma_current_wait = outer;
 }
 
 void osc_rdma_wait_step(osc_rdma_wait_t *wait)
@@ -52,6 +31,9 @@ void osc_rdma_wait_step(osc_rdma_wait_t *wait)
     const unsigned steps = ++wait->steps;
     /* Invariant 7. Every callback runs under a thread lock, so this covers them too. */
     assert(0 == osc_rdma_thread_locks_held);
+    if (OPAL_UNLIKELY(NULL != osc_rdma_wait_tracer)) {
+        osc_rdma_wait_tracer(wait);
+    }
 
     /* Where only shared memory or one NIC can end the wait, a turn of the whole progress engine
      * would mostly delay our noticing. */
@@ -62,9 +44,10 @@ void osc_rdma_wait_step(osc_rdma_wait_t *wait)
         }
         return;
     }
-    opal_progress();
-    if (OPAL_UNLIKELY(0 != osc_rdma_settings.stall_seconds) && 0 == steps % STEPS_PER_CLOCK) {
-        watch(wait);
+    if (OPAL_UNLIKELY(0 != osc_rdma_settings.stall_seconds)) {
+        progress_in_view(wait);
+    } else {
+        opal_progress();
     }
     if (wait->may_sleep && steps > STEPS_BEFORE_SLEEP) {
         nanosleep(&(struct timespec){.tv_nsec = SLEEP_NANOSECONDS}, NULL);

@@ -1,12 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The body of every wait loop: it makes progress, yields if Open MPI is told to, and says what it
- * waits for once osc_rdma_stall_seconds have passed. */
+/* The body of every wait loop: it makes progress, yields if Open MPI is told to, and shows what it
+ * waits for to the hang report and the trace. */
 #ifndef OSC_RDMA_CORE_WAIT_H
 #define OSC_RDMA_CORE_WAIT_H
 
 #include "common/context.h"
 #include "common/settings.h"
 #include "common/thread_lock.h"
+
+/* Who can end a wait. */
+typedef enum {
+    OSC_RDMA_AWAITS_PEER,      /* its `holder` or `readers`, or else its `rank` */
+    OSC_RDMA_AWAITS_EVERYONE,  /* the ranks that have yet to make the same call */
+    OSC_RDMA_AWAITS_ORIGINS,   /* those of the exposure epoch that have yet to complete */
+    OSC_RDMA_AWAITS_EXCLUSIVE, /* all holders of exclusive locks */
+} osc_rdma_awaited_t;
 
 typedef struct {
     const osc_rdma_context_t *context;
@@ -15,14 +23,22 @@ typedef struct {
     int holder;         /* of the lock, if known */
     int readers;        /* likewise */
     size_t outstanding; /* operations or messages, if known */
+    uint8_t awaits;     /* an osc_rdma_awaited_t */
     bool may_sleep;
-    bool told;
     unsigned steps;
     uint64_t since;
 } osc_rdma_wait_t;
 
-/* The MPI call that this thread is in. Only kept while stalls are watched for. */
+/* The MPI call that this thread is in, and the wait for which it turns the progress engine. Only
+ * kept while stalls are watched for. */
 extern _Thread_local const char *osc_rdma_current_call;
+extern _Thread_local osc_rdma_wait_t *osc_rdma_current_wait;
+
+/* Its turns of the progress engine do not mean that the program is inside MPI. */
+extern _Thread_local bool osc_rdma_is_progress_thread;
+
+/* If set, it sees every step of every wait. */
+extern void (*osc_rdma_wait_tracer)(const osc_rdma_wait_t *wait);
 
 OSC_RDMA_INLINE void osc_rdma_note_call(const char *name)
 {

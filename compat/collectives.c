@@ -27,14 +27,13 @@ void osc_rdma_allreduce(void *words, size_t bytes, ompi_op_t *op, ompi_communica
                                          comm->c_coll->coll_allreduce_module));
 }
 
-/* With a collective's tag, which no receive of the program's can match. */
-static void send_to(int rank, const void *data, size_t bytes, ompi_communicator_t *comm)
+void osc_rdma_send_to(int rank, const void *data, size_t bytes, ompi_communicator_t *comm)
 {
     require(MCA_PML_CALL(send(data, bytes, MPI_BYTE, rank, MCA_COLL_BASE_TAG_GATHER,
                               MCA_PML_BASE_SEND_STANDARD, comm)));
 }
 
-static void receive_from(int rank, void *data, size_t bytes, ompi_communicator_t *comm)
+void osc_rdma_receive_from(int rank, void *data, size_t bytes, ompi_communicator_t *comm)
 {
     require(MCA_PML_CALL(
         recv(data, bytes, MPI_BYTE, rank, MCA_COLL_BASE_TAG_GATHER, comm, MPI_STATUS_IGNORE)));
@@ -44,15 +43,15 @@ void osc_rdma_allgather_among(const int *ranks, int count, const void *mine, voi
                               size_t bytes, ompi_communicator_t *comm)
 {
     if (ompi_comm_rank(comm) != ranks[0]) {
-        send_to(ranks[0], mine, bytes, comm);
-        receive_from(ranks[0], all, (size_t) count * bytes, comm);
+        osc_rdma_send_to(ranks[0], mine, bytes, comm);
+        osc_rdma_receive_from(ranks[0], all, (size_t) count * bytes, comm);
         return;
     }
     memcpy(all, mine, bytes);
     for (int i = 1; i < count; i++) {
-        receive_from(ranks[i], (char *) all + (size_t) i * bytes, bytes, comm);
+        osc_rdma_receive_from(ranks[i], (char *) all + (size_t) i * bytes, bytes, comm);
     }
     for (int i = 1; i < count; i++) {
-        send_to(ranks[i], all, (size_t) count * bytes, comm);
+        osc_rdma_send_to(ranks[i], all, (size_t) count * bytes, comm);
     }
 }

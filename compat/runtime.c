@@ -22,8 +22,8 @@
 
 enum { ANNOUNCEMENT_SECONDS = 10 };
 
-static char announcement_key[] = "osc.rdma.build";
-static char announcement[] = OSC_RDMA_VERSION;
+static const char announcement_key[] = "osc.rdma.build";
+static const char announcement[] = OSC_RDMA_VERSION;
 
 bool osc_rdma_ompi_is_starting(void)
 {
@@ -130,7 +130,7 @@ bool osc_rdma_ompi_is_in_our_job(ompi_group_t *group, int rank)
     return ompi_group_get_proc_name(group, rank).jobid == OPAL_PROC_MY_NAME.jobid;
 }
 
-void osc_rdma_ompi_announce(void)
+void osc_rdma_ompi_publish(const char *key, const void *value, size_t bytes)
 {
     int status;
     OPAL_MODEX_SEND_STRING(status,
@@ -139,28 +139,31 @@ void osc_rdma_ompi_announce(void)
 #else
                            OPAL_PMIX_GLOBAL,
 #endif
-                           announcement_key, announcement, sizeof announcement);
+                           (char *) key, (void *) value, bytes);
     (void) status;
 }
 
-static bool is_announcement(const void *theirs, size_t bytes)
+static size_t keep(void *buffer, size_t capacity, const void *value, size_t bytes)
 {
-    return sizeof announcement == bytes && 0 == memcmp(theirs, announcement, bytes);
+    memcpy(buffer, value, osc_rdma_min(bytes, capacity));
+    return bytes;
 }
 
 /* The modex macros would wait for ever for a key that a process on another node never puts. */
-bool osc_rdma_ompi_has_announced(ompi_proc_t *proc)
+size_t osc_rdma_ompi_look_up(opal_process_name_t process, const char *key, void *buffer,
+                             size_t capacity)
 {
     int seconds = ANNOUNCEMENT_SECONDS;
 #if OMPI_MAJOR_VERSION >= 5
     pmix_proc_t name;
     pmix_info_t timeout;
     pmix_value_t *value = NULL;
-    OPAL_PMIX_CONVERT_NAME(&name, &proc->super.proc_name);
+    OPAL_PMIX_CONVERT_NAME(&name, &process);
     PMIX_INFO_LOAD(&timeout, PMIX_TIMEOUT, &seconds, PMIX_INT);
-    const bool same = PMIX_SUCCESS == PMIx_Get(&name, announcement_key, &timeout, 1, &value)
-                      && NULL != value && PMIX_BYTE_OBJECT == value->type
-                      && is_announcement(value->data.bo.bytes, value->data.bo.size);
+    const size_t bytes = PMIX_SUCCESS == PMIx_Get(&name, key, &timeout, 1, &value) && NULL != value
+                                 && PMIX_BYTE_OBJECT == value->type
+                             ? keep(buffer, capacity, value->data.bo.bytes, value->data.bo.size)
+                             : 0;
     PMIX_INFO_DESTRUCT(&timeout);
     if (NULL != value) {
         PMIX_VALUE_RELEASE(value);
@@ -174,17 +177,31 @@ bool osc_rdma_ompi_has_announced(ompi_proc_t *proc)
     timeout->type = OPAL_INT;
     timeout->data.integer = seconds;
     opal_list_append(&directives, &timeout->super);
-    const bool same
-        = OPAL_SUCCESS
-              == opal_pmix.get(&proc->super.proc_name, announcement_key, &directives, &value)
-          && NULL != value && OPAL_BYTE_OBJECT == value->type
-          && is_announcement(value->data.bo.bytes, (size_t) value->data.bo.size);
+    const size_t bytes
+        = OPAL_SUCCESS == opal_pmix.get(&process, key, &directives, &value) && NULL != value
+                  && OPAL_BYTE_OBJECT == value->type
+              ? keep(buffer, capacity, value->data.bo.bytes, (size_t) value->data.bo.size)
+              : 0;
     OPAL_LIST_DESTRUCT(&directives);
     if (NULL != value) {
         OBJ_RELEASE(value);
     }
 #endif
-    return same;
+    return bytes;
+}
+
+void osc_rdma_ompi_announce(void)
+{
+    osc_rdma_ompi_publish(announcement_key, announcement, sizeof announcement);
+}
+
+bool osc_rdma_ompi_has_announced(ompi_proc_t *proc)
+{
+    char theirs[sizeof announcement];
+    return sizeof theirs
+               == osc_rdma_ompi_look_up(proc->super.proc_name, announcement_key, theirs,
+                                        sizeof theirs)
+           && 0 == memcmp(theirs, announcement, sizeof theirs);
 }
 
 bool osc_rdma_ompi_errors_are_fatal(const ompi_win_t *win)

@@ -40,6 +40,11 @@ bool osc_rdma_ompi_is_local(ompi_group_t *group, int rank);
 /* Whether it was started with this process, rather than spawned or connected to. */
 bool osc_rdma_ompi_is_in_our_job(ompi_group_t *group, int rank);
 
+/* Publishes a value while MPI starts, and reads another process's. That gives its size, or 0. */
+void osc_rdma_ompi_publish(const char *key, const void *value, size_t bytes);
+size_t osc_rdma_ompi_look_up(opal_process_name_t process, const char *key, void *buffer,
+                             size_t capacity);
+
 /* Publishes that this process runs this version, and asks whether another one does. */
 void osc_rdma_ompi_announce(void);
 bool osc_rdma_ompi_has_announced(ompi_proc_t *proc);

@@ -42,6 +42,7 @@ struct pml_carrier {
     osc_rdma_carrier_t super;
     opal_list_item_t item;
     ompi_communicator_t *comm;
+    osc_rdma_receiver_t deliver;
     uint64_t token; /* the same on all its ranks, and for no other carrier of theirs */
     int users;
     bool closing;
@@ -55,7 +56,6 @@ static bool started, has_sends;
 
 static osc_rdma_thread_lock_t receiving;
 static opal_lifo_t arrivals;
-static osc_rdma_receiver_t deliver;
 
 static void require(int status, const char *what)
 {
@@ -91,7 +91,7 @@ static int take_arrivals(void)
         opal_atomic_rmb();
         if (!request->req_status._cancelled) {
             require(request->req_status.MPI_ERROR, "receive");
-            deliver(receive->message, request->req_status._ucount);
+            receive->carrier->deliver(receive->message, request->req_status._ucount);
         }
         request->req_state = OMPI_REQUEST_INACTIVE;
         if (receive->carrier->closing) {
@@ -239,7 +239,7 @@ static void release(osc_rdma_carrier_t *super)
     }
 }
 
-static pml_carrier_t *create(ompi_communicator_t *comm, uint64_t token)
+static pml_carrier_t *create(ompi_communicator_t *comm, osc_rdma_receiver_t deliver, uint64_t token)
 {
     pml_carrier_t *carrier
         = osc_rdma_essential(aligned_alloc(_Alignof(pml_carrier_t), sizeof *carrier));
@@ -250,6 +250,7 @@ static pml_carrier_t *create(ompi_communicator_t *comm, uint64_t token)
                                           .forget = forget,
                                           .close = release};
     OBJ_CONSTRUCT(&carrier->item, opal_list_item_t);
+    carrier->deliver = deliver;
     carrier->token = token;
     carrier->users = 1;
     carrier->closing = false;
@@ -270,12 +271,12 @@ static pml_carrier_t *create(ompi_communicator_t *comm, uint64_t token)
     return carrier;
 }
 
-static pml_carrier_t *retain_one_over(ompi_group_t *group)
+static pml_carrier_t *retain_one_over(ompi_group_t *group, osc_rdma_receiver_t deliver)
 {
     opal_list_item_t *item;
     OPAL_LIST_FOREACH (item, &carriers, opal_list_item_t) {
         pml_carrier_t *carrier = OSC_RDMA_CONTAINER(item, pml_carrier_t, item);
-        if (group == carrier->comm->c_local_group) {
+        if (group == carrier->comm->c_local_group && deliver == carrier->deliver) {
             carrier->users++;
             return carrier;
         }
@@ -283,13 +284,12 @@ static pml_carrier_t *retain_one_over(ompi_group_t *group)
     return NULL;
 }
 
-static void start(osc_rdma_receiver_t receive)
+static void start(void)
 {
     OBJ_CONSTRUCT(&carriers, opal_list_t);
     OBJ_CONSTRUCT(&sends, opal_list_t);
     OBJ_CONSTRUCT(&spares, opal_list_t);
     OBJ_CONSTRUCT(&arrivals, opal_lifo_t);
-    deliver = receive;
     require(opal_progress_register(progress), "be polled");
     started = true;
 }
@@ -299,9 +299,9 @@ osc_rdma_carrier_t *osc_rdma_pml_carrier(ompi_communicator_t *comm, osc_rdma_rec
     static uint64_t made;
     osc_rdma_thread_lock(&lock);
     if (!started) {
-        start(receive);
+        start();
     }
-    pml_carrier_t *known = retain_one_over(comm->c_local_group);
+    pml_carrier_t *known = retain_one_over(comm->c_local_group, receive);
     const uint64_t token = NULL != known ? known->token : 0;
     /* Threads may make and free windows in different orders, so all must have found the same one.
      */
@@ -315,7 +315,7 @@ osc_rdma_carrier_t *osc_rdma_pml_carrier(ompi_communicator_t *comm, osc_rdma_rec
     if (NULL != known) {
         release(&known->super);
     }
-    return &create(comm, all[2])->super;
+    return &create(comm, receive, all[2])->super;
 }
 
 const char *osc_rdma_pml_name(void)

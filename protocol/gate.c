@@ -194,6 +194,7 @@ void osc_rdma_gate_lock_all(osc_rdma_gate_t *gate)
     }
     if (!try_pass(&reader)) {
         osc_rdma_wait_t wait = osc_rdma_wait(gate->context, "the end of all exclusive locks", -1);
+        wait.awaits = OSC_RDMA_AWAITS_EXCLUSIVE;
         do {
             await_turn(&reader, &wait);
         } while (!try_pass(&reader));

@@ -9,7 +9,8 @@ void osc_rdma_notify_by_atomics(osc_rdma_endpoint_t *endpoint, osc_rdma_signal_t
     osc_rdma_peer_t *peer = endpoint->peer;
     if (OSC_RDMA_SIGNAL_COMPLETE == signal) {
         endpoint->ops->flush(endpoint, OSC_RDMA_REMOTE);
-        osc_rdma_control_send(peer, OSC_RDMA_WORD(completions), 1);
+        osc_rdma_control_send(peer, OSC_RDMA_WORD(completions),
+                              osc_rdma_completion_weight(peer->context->rank));
         return;
     }
     const size_t slot = (size_t) peer->context->self->slot;
@@ -24,7 +25,8 @@ void osc_rdma_signal_deliver(osc_rdma_peer_t *from, osc_rdma_signal_t signal)
     if (OSC_RDMA_SIGNAL_POST == signal) {
         OSC_RDMA_STORE(&from->message_parity, !from->message_parity);
     } else {
-        __atomic_fetch_add(&from->context->control->completions, 1, __ATOMIC_SEQ_CST);
+        __atomic_fetch_add(&from->context->control->completions,
+                           osc_rdma_completion_weight(from->rank), __ATOMIC_SEQ_CST);
     }
 }
 
@@ -47,6 +49,7 @@ void osc_rdma_barrier(osc_rdma_context_t *context, uint64_t number, bool may_sle
 
         const int behind = (int) ((context->rank + size - distance) % size);
         osc_rdma_wait_t wait = osc_rdma_wait(context, "a barrier signal from", behind);
+        wait.awaits = OSC_RDMA_AWAITS_EVERYONE;
         wait.may_sleep = may_sleep;
         while (OSC_RDMA_LOAD(word) != number) {
             osc_rdma_wait_step(&wait);

@@ -3,7 +3,17 @@
 #ifndef OSC_RDMA_PROTOCOL_SIGNAL_H
 #define OSC_RDMA_PROTOCOL_SIGNAL_H
 
+#include "common/mix.h"
 #include "protocol/control.h"
+
+enum { OSC_RDMA_COMPLETION_COUNT = (1 << 24) - 1 };
+
+/* What an origin adds to its target's `completions`: one, and above that count a hash of its rank,
+ * from which a hang report can tell whose are missing. */
+OSC_RDMA_INLINE uint64_t osc_rdma_completion_weight(int rank)
+{
+    return (osc_rdma_mix((uint64_t) rank + 1) & ~(uint64_t) OSC_RDMA_COMPLETION_COUNT) + 1;
+}
 
 /* An endpoint's `notify`, where the target has no part in it. */
 void osc_rdma_notify_by_atomics(osc_rdma_endpoint_t *endpoint, osc_rdma_signal_t signal);

@@ -41,6 +41,7 @@ static int find_peers(osc_rdma_window_t *window, osc_rdma_group_t *found,
         if (NULL == found->peers[member]) {
             return osc_rdma_out_of_memory(window, call->name);
         }
+        found->weight += osc_rdma_completion_weight(rank);
     }
     OBJ_RETAIN(group);
     found->group = group;
@@ -137,7 +138,7 @@ int osc_rdma_post(osc_rdma_window_t *window, const osc_rdma_sync_call_t *call)
         return status;
     }
     (void) osc_rdma_try_event(window, OSC_RDMA_ON_POST);
-    window->completions_due += (uint64_t) window->origins.count;
+    window->completions_due += window->origins.weight;
     /* A NIC's signal must not pass our stores to the window. */
     osc_rdma_light_fence();
     for (int i = 0; i < window->origins.count && 0 == (call->assertions & MPI_MODE_NOCHECK); i++) {
@@ -149,13 +150,14 @@ int osc_rdma_post(osc_rdma_window_t *window, const osc_rdma_sync_call_t *call)
 
 static size_t origins_still_active(const osc_rdma_window_t *window)
 {
-    return window->completions_due - OSC_RDMA_LOAD(&window->context.control->completions);
+    return (window->completions_due - OSC_RDMA_LOAD(&window->context.control->completions))
+           & OSC_RDMA_COMPLETION_COUNT;
 }
 
 int osc_rdma_end_exposure(osc_rdma_window_t *window, const osc_rdma_sync_call_t *call)
 {
-    osc_rdma_wait_t wait
-        = osc_rdma_wait(&window->context, "the MPI_Win_complete of its origins", -1);
+    osc_rdma_wait_t wait = osc_rdma_wait(&window->context, "the MPI_Win_complete of", -1);
+    wait.awaits = OSC_RDMA_AWAITS_ORIGINS;
     if (!osc_rdma_epoch_allows(&window->epochs, OSC_RDMA_ON_WAIT)) {
         return osc_rdma_misuse(window, MPI_ERR_RMA_SYNC, call->name, "there was no MPI_Win_post");
     }

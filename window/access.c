@@ -106,8 +106,8 @@ static OSC_RDMA_COLD int fetch_whole_target(osc_rdma_window_t *window, const osc
     return issue_and_complete(window, call, checked, &whole);
 }
 
-static int start(osc_rdma_window_t *window, const osc_rdma_call_t *call,
-                 osc_rdma_checked_t *checked)
+int osc_rdma_start_access(osc_rdma_window_t *window, const osc_rdma_call_t *call,
+                          osc_rdma_checked_t *checked)
 {
     _Alignas(OSC_RDMA_LARGEST_COMPARED) char operands[2 * OSC_RDMA_LARGEST_COMPARED];
     osc_rdma_access_t access;
@@ -144,6 +144,9 @@ int osc_rdma_perform(ompi_win_t *win, const osc_rdma_call_t *call)
     osc_rdma_window_t *window = osc_rdma_window_of(win);
     osc_rdma_checked_t checked;
     osc_rdma_note_call(call->name);
+    if (OPAL_UNLIKELY(window->observed)) {
+        osc_rdma_observe_entry();
+    }
     int status = osc_rdma_check(window, call, &checked);
     if (OMPI_SUCCESS != status) {
         return status;
@@ -158,10 +161,9 @@ int osc_rdma_perform(ompi_win_t *win, const osc_rdma_call_t *call)
         *call->request = OSC_RDMA_FINISHED_REQUEST;
     }
     if (OPAL_UNLIKELY(window->observed)) {
-        osc_rdma_observe_access(window, call, &checked.access);
-    }
-    if (0 != checked.target_bytes) {
-        status = start(window, call, &checked);
+        status = osc_rdma_observe_access(window, call, &checked);
+    } else if (0 != checked.target_bytes) {
+        status = osc_rdma_start_access(window, call, &checked);
     }
     if (NULL != checked.region) {
         osc_rdma_region_release(checked.region);

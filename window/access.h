@@ -22,6 +22,10 @@ int osc_rdma_perform(ompi_win_t *win, const osc_rdma_call_t *call);
 int osc_rdma_check(osc_rdma_window_t *window, const osc_rdma_call_t *call,
                    osc_rdma_checked_t *checked);
 
+/* Starts a call that names some bytes at its target. */
+int osc_rdma_start_access(osc_rdma_window_t *window, const osc_rdma_call_t *call,
+                          osc_rdma_checked_t *checked);
+
 /* Hands an access to the peer's endpoint, and reports a failure. */
 int osc_rdma_issue(osc_rdma_peer_t *peer, osc_rdma_kind_t kind, osc_rdma_access_t *access,
                    const char *call, ompi_request_t **request);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* MPI_Win_attach and MPI_Win_detach. */
 #include "compat/accelerator.h"
+#include "observe/observe.h"
 #include "protocol/attached.h"
 #include "window/error.h"
 #include "window/window.h"
@@ -34,6 +35,7 @@ int osc_rdma_attach(ompi_win_t *win, void *base, size_t size)
     osc_rdma_note_call(call);
     switch (osc_rdma_attach_region(context, (osc_rdma_extent_t){(uintptr_t) base, size})) {
     case OSC_RDMA_ATTACHED:
+        osc_rdma_observe_attach(window, (osc_rdma_extent_t){(uintptr_t) base, size});
         return OMPI_SUCCESS;
     case OSC_RDMA_ATTACH_OVERLAPS:
         return osc_rdma_misuse(window, MPI_ERR_RMA_ATTACH, call,
@@ -55,6 +57,7 @@ int osc_rdma_detach(ompi_win_t *win, const void *base)
         return osc_rdma_misuse(window, MPI_ERR_RMA_FLAVOR, call, "the window is not dynamic");
     }
     osc_rdma_note_call(call);
+    osc_rdma_observe_detach(window, (uintptr_t) base);
     return osc_rdma_detach_region(&window->context, (uintptr_t) base)
                ? OMPI_SUCCESS
                : osc_rdma_misuse(window, MPI_ERR_RMA_RANGE, call, "no attached region starts at %p",

@@ -16,6 +16,7 @@ void osc_rdma_windows_drain(void)
         osc_rdma_context_flush(context, OSC_RDMA_REMOTE);
         osc_rdma_wait_for_background(context);
     }
+    osc_rdma_observe_end_of_world();
 }
 
 /* Open MPI frees what the program has left when other ranks no longer answer. */
@@ -24,11 +25,12 @@ static int free_window(ompi_win_t *win)
     osc_rdma_window_t *window = osc_rdma_window_of(win);
     osc_rdma_context_t *context = &window->context;
     osc_rdma_note_call("MPI_Win_free");
-    osc_rdma_observe_free(window);
+    osc_rdma_observe_before_free(window);
     if (!osc_rdma_ompi_is_tearing_down()) {
         osc_rdma_release_locks(window);
         osc_rdma_flush_and_meet(window, false);
     }
+    osc_rdma_observe_free(window);
     osc_rdma_forget_deferred_lock(window);
     osc_rdma_context_unregister(context);
     for (osc_rdma_iface_t **iface = context->ifaces; NULL != *iface; iface++) {
@@ -94,10 +96,10 @@ static void finish_window(osc_rdma_window_t *window, ompi_communicator_t *comm)
     osc_rdma_gate_init(&window->gate, context);
     win->w_osc_module = &window->super;
     osc_rdma_info_publish(window);
-    osc_rdma_observe_creation(window, comm);
     if (!context->on_device && NULL != context->base) {
         OSC_RDMA_WRITTEN_ELSEWHERE(context->base, context->bytes);
     }
+    osc_rdma_observe_creation(window, comm);
     OSC_RDMA_VERBOSE(10, "\"%s\" has routes %s", name, window->info.routes);
 }
 
@@ -125,7 +127,7 @@ int osc_rdma_window_create(ompi_win_t *win, void **base, size_t size, osc_rdma_u
     window->win = win;
     window->context.name = win->w_name;
     osc_rdma_info_read(window, info, &request);
-    if (!osc_rdma_negotiate(window, &request)) {
+    if (!osc_rdma_observe_negotiation(window, &request)) {
         free(window);
         return MPI_WIN_FLAVOR_SHARED == flavor ? OMPI_ERR_RMA_SHARED : OMPI_ERR_WIN;
     }

@@ -85,6 +85,8 @@ void osc_rdma_info_read(osc_rdma_window_t *window, opal_info_t *info,
         !osc_rdma_settings.on_demand,
         shared && read_flag(info, "alloc_shared_noncontig", false),
         !osc_rdma_settings.report,
+        OSC_RDMA_CHECK_OFF == osc_rdma_settings.check,
+        !osc_rdma_is_set(osc_rdma_settings.trace),
     }; /* in the order of osc_rdma_hint_t */
     for (size_t i = 0; i < OSC_RDMA_LENGTH(hints); i++) {
         request->hints |= (unsigned) hints[i] << i;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "window/lenient.h"
 
+_Thread_local const osc_rdma_forgiven_t *osc_rdma_forgiven;
+
 static bool is_first_warning(const osc_rdma_context_t *context)
 {
     static bool warned;
@@ -11,13 +13,16 @@ static bool is_first_warning(const osc_rdma_context_t *context)
 
 bool osc_rdma_forgives_epoch(osc_rdma_window_t *window, const char *call)
 {
+    static const osc_rdma_forgiven_t what
+        = {"is made outside the epoch that it needs",
+           "the lock, fence or MPI_Win_start that opens its epoch, or the end of another one"};
     const ompi_win_t *win = window->win;
     /* On an allocated window, a program that checks for errors still gets them. */
-    const bool forgives = window->context.lenient
-                          && (MPI_WIN_FLAVOR_SHARED == win->w_flavor
-                              || (MPI_WIN_FLAVOR_ALLOCATE == win->w_flavor && window->all_direct
-                                  && osc_rdma_ompi_errors_are_fatal(win)));
-    if (forgives && is_first_warning(&window->context)) {
+    const bool forgives = (MPI_WIN_FLAVOR_SHARED == win->w_flavor
+                           || (MPI_WIN_FLAVOR_ALLOCATE == win->w_flavor && window->all_direct
+                               && osc_rdma_ompi_errors_are_fatal(win)))
+                          && osc_rdma_forgives(window, &what);
+    if (forgives && NULL == window->observers.checker && is_first_warning(&window->context)) {
         osc_rdma_help("outside-epoch", call, window->context.rank, win->w_name);
     }
     return forgives;
@@ -26,9 +31,11 @@ bool osc_rdma_forgives_epoch(osc_rdma_window_t *window, const char *call)
 osc_rdma_peer_t *osc_rdma_forgives_overrun(osc_rdma_window_t *window, const osc_rdma_peer_t *peer,
                                            int64_t low, int64_t high)
 {
+    static const osc_rdma_forgiven_t what = {"runs past its target's part of the window",
+                                             "a call for each rank whose memory it names"};
     osc_rdma_context_t *context = &window->context;
-    if (!context->lenient || MPI_WIN_FLAVOR_SHARED != window->win->w_flavor
-        || 0 != (context->hints & OSC_RDMA_NONCONTIGUOUS)) {
+    if (MPI_WIN_FLAVOR_SHARED != window->win->w_flavor
+        || 0 != (context->hints & OSC_RDMA_NONCONTIGUOUS) || !osc_rdma_forgives(window, &what)) {
         return NULL;
     }
     const int last = context->size - 1;

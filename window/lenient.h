@@ -8,6 +8,25 @@
 #include "compat/runtime.h"
 #include "osc_rdma.h"
 
+/* A misuse that leniency has let pass, and what would put it right. */
+typedef struct {
+    const char *misuse; /* reads on from the call's name */
+    const char *missing;
+} osc_rdma_forgiven_t;
+
+/* In this thread's current call on an observed window, or NULL. */
+extern _Thread_local const osc_rdma_forgiven_t *osc_rdma_forgiven;
+
+/* Returns whether the window is lenient, and if so notes the misuse for the race checker. */
+OSC_RDMA_INLINE bool osc_rdma_forgives(const osc_rdma_window_t *window,
+                                       const osc_rdma_forgiven_t *what)
+{
+    if (window->context.lenient && window->observed) {
+        osc_rdma_forgiven = what;
+    }
+    return window->context.lenient;
+}
+
 /* The result of a fetch-and-op or a compare-and-swap is there on return. */
 OSC_RDMA_INLINE bool osc_rdma_awaits_result(const osc_rdma_window_t *window, osc_rdma_kind_t kind)
 {
@@ -49,7 +68,9 @@ OSC_RDMA_INLINE bool osc_rdma_may_defer(const osc_rdma_window_t *window, osc_rdm
 
 OSC_RDMA_INLINE bool osc_rdma_forgives_no_locks(const osc_rdma_window_t *window)
 {
-    return window->context.lenient;
+    static const osc_rdma_forgiven_t what
+        = {"takes a lock although no_locks is set", "a window without the info key no_locks"};
+    return osc_rdma_forgives(window, &what);
 }
 
 /* A second thread waits for the first, or shares its lock. So does a thread with itself, where an
@@ -57,14 +78,19 @@ OSC_RDMA_INLINE bool osc_rdma_forgives_no_locks(const osc_rdma_window_t *window)
 OSC_RDMA_INLINE bool osc_rdma_forgives_second_lock(const osc_rdma_window_t *window,
                                                    bool by_other_thread, bool both_shared)
 {
-    return window->context.lenient
-           && (by_other_thread || (both_shared && osc_rdma_ompi_errors_are_fatal(window->win)));
+    static const osc_rdma_forgiven_t what
+        = {"locks a target that this process has already locked", "an MPI_Win_unlock before it"};
+    return (by_other_thread || (both_shared && osc_rdma_ompi_errors_are_fatal(window->win)))
+           && osc_rdma_forgives(window, &what);
 }
 
 /* A type that MPI does not allow there, but whose meaning is plain. */
 OSC_RDMA_INLINE bool osc_rdma_forgives_type(const osc_rdma_window_t *window)
 {
-    return window->context.lenient;
+    static const osc_rdma_forgiven_t what
+        = {"names a datatype that MPI does not allow there",
+           "a predefined datatype that suits the operation, the same on both sides"};
+    return osc_rdma_forgives(window, &what);
 }
 
 OSC_RDMA_INLINE bool osc_rdma_forgives_freed_request(const osc_rdma_window_t *window)

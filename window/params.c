@@ -13,6 +13,7 @@
 #include "osc_rdma_build.h"
 
 enum { SMALLEST_BUFFER = 64, LARGEST_BUFFER = 16 << 20 };
+enum { DEFAULT_CHECK_MEMORY = 64 << 20, SMALLEST_TRACE = 4096, DEFAULT_TRACE = 32 << 20 };
 
 #define SETTING(member) &osc_rdma_settings.member
 
@@ -60,8 +61,21 @@ static const osc_rdma_param_t params[] = {
      MCA_BASE_VAR_SCOPE_READONLY, "Serve messages from a thread while this rank computes"},
     {"report", OSC_RDMA_FLAG, SETTING(report), OPAL_INFO_LVL_2, MCA_BASE_VAR_SCOPE_GROUP,
      "Print routes, counts, waiting times and hints as each window is freed"},
+    {"report_file", OSC_RDMA_TEXT, SETTING(report_file), OPAL_INFO_LVL_2,
+     MCA_BASE_VAR_SCOPE_READONLY, "Write one report for the whole job to this file"},
     {"stall_seconds", OSC_RDMA_SECONDS, SETTING(stall_seconds), OPAL_INFO_LVL_2,
-     MCA_BASE_VAR_SCOPE_LOCAL, "Make a rank that has waited this long say what for; 0 is never"},
+     MCA_BASE_VAR_SCOPE_READONLY,
+     "When a rank has waited this long, find and name the rank that holds it up; 0 is never"},
+    {"stall_abort", OSC_RDMA_FLAG, SETTING(stall_abort), OPAL_INFO_LVL_2, MCA_BASE_VAR_SCOPE_LOCAL,
+     "End the job when osc_rdma_stall_seconds has found a stall"},
+    {"check", OSC_RDMA_COUNT, SETTING(check), OPAL_INFO_LVL_2, MCA_BASE_VAR_SCOPE_READONLY,
+     "Look for races in the program: 0 does not, 1 reports them, 2 ends the job at the first"},
+    {"check_memory", OSC_RDMA_SIZE, SETTING(check_memory), OPAL_INFO_LVL_4,
+     MCA_BASE_VAR_SCOPE_READONLY, "Bytes that a rank may use for the log of osc_rdma_check"},
+    {"trace", OSC_RDMA_TEXT, SETTING(trace), OPAL_INFO_LVL_2, MCA_BASE_VAR_SCOPE_READONLY,
+     "Write a timeline of each rank into this directory, in the Trace Event format"},
+    {"trace_size", OSC_RDMA_SIZE, SETTING(trace_size), OPAL_INFO_LVL_4, MCA_BASE_VAR_SCOPE_READONLY,
+     "The most bytes in one rank's file of osc_rdma_trace"},
     {"mtls", OSC_RDMA_TEXT, &mtls, OPAL_INFO_LVL_3, MCA_BASE_VAR_SCOPE_GROUP,
      "Accepted and ignored: windows are served under every MTL"},
     {"no_locks", OSC_RDMA_FLAG, &no_locks, OPAL_INFO_LVL_5, MCA_BASE_VAR_SCOPE_GROUP,
@@ -91,6 +105,8 @@ static void set_defaults(void)
         .backing_directory = default_directory(),
         .alignment = osc_rdma_page_bytes(),
         .share_alloc_mem = true,
+        .check_memory = DEFAULT_CHECK_MEMORY,
+        .trace_size = DEFAULT_TRACE,
     };
     for (size_t i = 0, used = 0; NULL != osc_rdma_transports[i]; i++) {
         used += (size_t) snprintf(all_paths + used, sizeof all_paths - used, "%s%s",
@@ -188,6 +204,19 @@ static void check_sizes(void)
     settings->alignment = osc_rdma_max(settings->alignment, _Alignof(max_align_t));
 }
 
+static void check_observers(void)
+{
+    osc_rdma_settings_t *settings = &osc_rdma_settings;
+    if (settings->check > OSC_RDMA_CHECK_ABORTS) {
+        warn_of_number("osc_rdma_check", settings->check, "0, 1 or 2");
+        settings->check = OSC_RDMA_CHECK_OFF;
+    }
+    if (settings->trace_size < SMALLEST_TRACE) {
+        warn_of_number("osc_rdma_trace_size", settings->trace_size, "4KB or more");
+        settings->trace_size = DEFAULT_TRACE;
+    }
+}
+
 /* We serve the windows that osc/sm would, so a site's choice for it applies to us. */
 static void check_backing_directory(void)
 {
@@ -227,6 +256,7 @@ void osc_rdma_params_check(void)
     check_paths();
     check_btls();
     check_sizes();
+    check_observers();
     check_backing_directory();
     osc_rdma_settings.single_copy
         = allows_single_copy(osc_rdma_typed_setting(osc_rdma_ompi_single_copy_setting()));

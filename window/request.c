@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "window/request.h"
 
+#include "ompi/request/grequest.h"
 #include "opal/class/opal_free_list.h"
 #include "window/lenient.h"
 
@@ -9,6 +10,7 @@ typedef struct {
     osc_rdma_completion_t completion;
     bool may_be_freed_early;
     bool has_one_owner; /* of the program and the operation, the other has let go */
+    ompi_request_t *follower;
 } osc_rdma_request_t;
 
 static opal_free_list_t requests;
@@ -20,6 +22,10 @@ static osc_rdma_request_t *request_of(osc_rdma_completion_t *completion)
 
 static void recycle(osc_rdma_request_t *request)
 {
+    if (OPAL_UNLIKELY(NULL != request->follower)) {
+        (void) ompi_grequest_complete(request->follower);
+        request->follower = NULL;
+    }
     OMPI_REQUEST_FINI(&request->super);
     opal_free_list_return(&requests, &request->super.super);
 }
@@ -64,6 +70,7 @@ static void construct(osc_rdma_request_t *request)
     request->super.req_type = OMPI_REQUEST_WIN;
     request->super.req_free = free_request;
     request->super.req_cancel = cancel_request;
+    request->follower = NULL;
 }
 
 static OBJ_CLASS_INSTANCE(osc_rdma_request_t, ompi_request_t, construct, NULL);
@@ -99,6 +106,19 @@ void osc_rdma_request_abandon(osc_rdma_completion_t *completion)
 {
     request_of(completion)->has_one_owner = true;
     osc_rdma_completion_release(completion);
+}
+
+void osc_rdma_request_pass_on(ompi_request_t *handle, ompi_request_t *follower)
+{
+    if (OSC_RDMA_FINISHED_REQUEST == handle) {
+        (void) ompi_grequest_complete(follower);
+        return;
+    }
+    osc_rdma_request_t *request = (osc_rdma_request_t *) handle;
+    request->follower = follower;
+    if (lets_go_last(request)) {
+        recycle(request);
+    }
 }
 
 void osc_rdma_requests_init(void)

@@ -14,6 +14,9 @@ osc_rdma_completion_t *osc_rdma_request_new(const osc_rdma_window_t *window);
 ompi_request_t *osc_rdma_request_hand_out(osc_rdma_completion_t *completion);
 void osc_rdma_request_abandon(osc_rdma_completion_t *completion);
 
+/* Frees a request that has been handed out. The generalized request completes when it does. */
+void osc_rdma_request_pass_on(ompi_request_t *handle, ompi_request_t *follower);
+
 void osc_rdma_requests_init(void);
 void osc_rdma_requests_finalize(void);
 

@@ -4,7 +4,7 @@
  * A carrier offers nothing to block on, so the thread polls: eagerly while fragments come, and ever
  * more rarely when none do. It lives only while some window has message peers. */
 #include "compat/runtime.h"
-#include "common/settings.h"
+#include "common/wait.h"
 #include "transport/message/channel.h"
 
 #include <pthread.h>
@@ -41,6 +41,7 @@ static void *poll_until_stopped(OSC_RDMA_UNUSED void *nothing)
 {
     uint64_t last_served = 0;
     uint64_t sleep = SHORTEST_SLEEP;
+    osc_rdma_is_progress_thread = true;
     while (OSC_RDMA_LOAD(&running) && !osc_rdma_ompi_is_tearing_down()) {
         /* Only what this thread takes in counts: while the application is in MPI, it serves. */
         const uint64_t before = OSC_RDMA_LOAD(&osc_rdma_messages.activity);
