@@ -203,6 +203,8 @@ osc_rdma_sources = \
 	datatype/cursor.h \
 	datatype/element.c \
 	datatype/element.h \
+	datatype/list.c \
+	datatype/list.h \
 	datatype/pack.c \
 	datatype/pack.h \
 	datatype/reduce.c \
