@@ -18,7 +18,7 @@ compile = $(MKDIR_P) $(@D) && $(compiler) -I$(srcdir)/lib -I$(srcdir)/cases -MMD
 
 compiler = $(program_compiler)
 built/unit/%.o built/simnic/%.o built/accelerator/%.o: compiler = $(component_compiler)
-built/programs/uct_claims.o: compiler = $(component_compiler)
+built/programs/uct_claims.o built/programs/stall_keeps_fast_paths.o: compiler = $(component_compiler)
 
 built/%.o: $(srcdir)/%.c Makefile $(srcdir)/build.mk
 	$(AM_V_GEN)$(compile) -c $< -o $@

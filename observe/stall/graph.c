@@ -117,13 +117,25 @@ static void add_edges(osc_rdma_graph_t *graph, int rank)
     node->edge_count = graph->edge_count - node->first_edge;
 }
 
+/* Than the wait by which that rank is known so far. A barrier waits for everybody, so says least.
+ */
+static bool says_more(const osc_rdma_graph_t *graph, int rank, osc_rdma_edge_t edge)
+{
+    const osc_rdma_node_t *next = &graph->nodes[edge.rank];
+    if (next->waiter < 0 || edge.is_certain != next->is_certain) {
+        return next->waiter < 0 || edge.is_certain;
+    }
+    return OSC_RDMA_FOR_GATHERING == graph->states[next->waiter].activity
+           && OSC_RDMA_FOR_GATHERING != graph->states[rank].activity;
+}
+
 /* Returns the rank at which the search goes on. */
 static int follow_edge(osc_rdma_graph_t *graph, int rank)
 {
     osc_rdma_node_t *node = &graph->nodes[rank];
     const osc_rdma_edge_t edge = graph->edges[node->first_edge + node->next_edge++];
     osc_rdma_node_t *next = &graph->nodes[edge.rank];
-    if (next->waiter < 0 || (edge.is_certain && !next->is_certain)) {
+    if (says_more(graph, rank, edge)) {
         next->waiter = rank;
         next->is_certain = edge.is_certain;
     }

@@ -154,6 +154,16 @@ static void show_cycle(finding_t *finding, osc_rdma_cycle_t cycle)
     free(ranks);
 }
 
+/* One whom it awaits, and who waits in turn if any does; or -1. */
+static int next_in_chain(const osc_rdma_graph_t *graph, const osc_rdma_node_t *node)
+{
+    int next = -1;
+    for (size_t i = 0; i < node->edge_count && (next < 0 || is_root(graph, next)); i++) {
+        next = graph->edges[node->first_edge + i].rank;
+    }
+    return next;
+}
+
 /* One wait for each other call that is held up. */
 static void show_rest(finding_t *finding)
 {
@@ -168,8 +178,7 @@ static void show_rest(finding_t *finding)
             if (0 == finding->shown_count) {
                 note_cause(finding, state->window);
             }
-            show_wait(finding, "  also: ", rank,
-                      0 != node->edge_count ? graph->edges[node->first_edge].rank : -1);
+            show_wait(finding, "  also: ", rank, next_in_chain(graph, node));
             behind++;
         }
     }

@@ -10,6 +10,7 @@
  *   MODEL_SEED     with the round and the number of ranks, fixes the program (default 1)
  *   MODEL_SECONDS  how long to start new rounds, after one of each flavor (default 1.5)
  *   MODEL_ROUND    run this round alone, over and over
+ *   MODEL_RACE     put a race into the program: see model/race.h
  */
 #ifndef MODEL_H
 #define MODEL_H

@@ -3,7 +3,8 @@
 /* mca: osc_rdma_backing_directory=/proc */
 /* routes: mapped=message unmapped=message */
 /* expect-output: Cause: no shared memory from /proc */
-/* A shared window has no slower path to fall back on, so fails, and says why. */
+/* expect-output: \A(?!([\s\S]*?cannot create a window){2}) */
+/* A shared window has no slower path to fall back on, so fails, and says why, once. */
 #include "faults.h"
 
 int main(void)

@@ -1,9 +1,10 @@
 /* ranks: 3 */
 /* setups: node message tcp sim-full */
 /* mca: osc_rdma_stall_seconds=1 */
-/* expect-output: rank 2 has waited 1 s in MPI_Win_(lock|unlock) on "queue" for the lock on rank 0; the lock is held by rank 1; \d+ outstanding */
-/* expect-output: rank 0 has waited 1 s in MPI_Win_free on "queue" for a barrier signal from rank 2 */
-/* A rank that has waited long says what for, and goes on waiting. */
+/* expect-output: ^osc/rdma: rank 2 has waited \d s in MPI_Win_(lock|unlock) on "queue" for the lock on rank 0; the lock is held by rank 1; \d+ outstanding\n  awaited: rank 1 \(host \S+, process \d+\), which is inside MPI, but */
+/* expect-output: also: rank 0 has waited \d s in MPI_Win_free on "queue" for a barrier signal from rank 2 */
+/* expect-output: \A(?!([\s\S]*?osc/rdma: rank){2}) */
+/* A lock that is held is traced to its holder, once, and the ranks go on waiting. */
 #include "support.h"
 
 int main(void)

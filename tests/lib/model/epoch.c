@@ -4,6 +4,7 @@
 
 #include "model/churn.h"
 #include "model/issue.h"
+#include "model/race.h"
 #include "model/window.h"
 
 typedef struct {
@@ -99,6 +100,7 @@ static void *work(void *argument)
     worker_t *worker = argument;
     const model_t *model = worker->model;
     if (!is_passive(model) || model->locks_all[model->rank]) {
+        race_abet(model);
         run_empty_transfers(worker);
         run_actions(worker, worker->from, worker->to);
         run_empty_transfers(worker);

@@ -1,6 +1,7 @@
 #include "model/issue.h"
 
 #include "model/plan.h"
+#include "model/race.h"
 
 typedef struct {
     void *address;
@@ -116,7 +117,7 @@ static void action_issue(const model_t *model, action_t *action)
 static void buffer_check(const model_t *model, const action_t *action, const buffer_t *buffer)
 {
     const long byte = first_difference(buffer->bytes, buffer->expected, buffer->size);
-    if (byte >= 0) {
+    if (byte >= 0 && !model->has_race) {
         fail(model,
              "%s%s (%s) of %d %s, %s at byte %d of rank %d, in a %s cell: byte %ld of the %s %s "
              "buffer "
@@ -166,6 +167,7 @@ void action_run(model_t *model, action_t *action)
         MPI_Win_flush(action->target, model->win);
     }
     action_issue(model, action);
+    race_follow(model, action);
     switch (action->then) {
     case THEN_FLUSH:
         MPI_Win_flush(action->target, model->win);

@@ -1,5 +1,6 @@
 #include "model/plan.h"
 
+#include "model/race.h"
 #include "model/window.h"
 #include "support.h"
 
@@ -319,6 +320,7 @@ void plan_action(model_t *model, int rank, cell_t *cell, int width)
         return;
     }
     action.sent = choose_sent(&model->random, &action, width);
+    race_consider(model, &action, origin);
     model->accesses[origin][rank] = true;
     model->targets[rank].updated |= CALL_GET != action.call;
     cell->updates += OP_NO_OP != action.op;

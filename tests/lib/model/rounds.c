@@ -3,6 +3,7 @@
 
 #include "model/epoch.h"
 #include "model/plan.h"
+#include "model/race.h"
 #include "model/runs.h"
 #include "model/window.h"
 
@@ -33,7 +34,7 @@ static long run_round(model_t *model)
     model->ticket_balance = 0;
     window_make(model);
     const int phases = 1 + random_below(&model->random, model->only_runs ? 2 : MAX_PHASES);
-    for (model->phase = 0; model->phase < phases; model->phase++) {
+    for (model->phase = 0; model->phase < phases && !model->has_race; model->phase++) {
         if (FLAVOR_DYNAMIC == model->flavor && 0 != model->phase && one_in(&model->random, 2)) {
             window_reattach(model);
         }
@@ -42,11 +43,20 @@ static long run_round(model_t *model)
         } else {
             plan_phase(model);
         }
+        race_plan(model);
         actions += model->action_count;
         run_phase(model);
     }
     window_free(model);
     return actions;
+}
+
+/* Collective. The seed also chooses the first flavor. */
+static int next_racy_round(const model_t *model, int rounds)
+{
+    bool has_race = model->has_race;
+    MPI_Allreduce(MPI_IN_PLACE, &has_race, 1, MPI_C_BOOL, MPI_LOR, MPI_COMM_WORLD);
+    return has_race ? -1 : rounds + (int) (model->seed % FLAVOR_COUNT);
 }
 
 static int run_rounds(int threads, bool only_runs)
@@ -73,11 +83,13 @@ static int run_rounds(int threads, bool only_runs)
         fflush(stdout);
     }
     model.record = record_make();
+    race_init(&model);
 
     const double end = MPI_Wtime() + seconds;
     for (;; rounds++) {
         const bool more = rounds < (only_round < 0 ? FLAVOR_COUNT : 1) || MPI_Wtime() < end;
         model.round = !more ? -1 : only_round < 0 ? rounds : only_round;
+        model.round = model.wants_race ? next_racy_round(&model, rounds) : model.round;
         MPI_Bcast(&model.round, 1, MPI_INT, 0, MPI_COMM_WORLD);
         if (model.round < 0) {
             break;

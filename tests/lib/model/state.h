@@ -101,6 +101,7 @@ typedef struct {
     random_t random; /* in step on all ranks of the window */
     element_t record;
     bool only_runs;
+    bool wants_race, has_race; /* see race.h */
 
     MPI_Comm comm;
     MPI_Info info;

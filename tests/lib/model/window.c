@@ -223,7 +223,7 @@ void window_check(model_t *model)
         }
     }
     const long byte = first_difference(model->base, mine->expected, (size_t) mine->size);
-    if (byte >= 0) {
+    if (byte >= 0 && !model->has_race) {
         report_memory(model, byte);
     }
     for (int i = 0; i < model->guard; i++) {
@@ -237,7 +237,7 @@ void window_free(model_t *model)
 {
     uint64_t balance;
     MPI_Allreduce(&model->ticket_balance, &balance, 1, MPI_UINT64_T, MPI_SUM, model->comm);
-    if (0 != balance) {
+    if (0 != balance && !model->has_race) {
         fail(model,
              "in some phase, concurrent fetch-and-adds did not each see a value of their own");
     }
