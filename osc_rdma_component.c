@@ -114,11 +114,11 @@ static int component_select(ompi_win_t *win, void **base, size_t size, osc_rdma_
 }
 
 ompi_osc_base_component_t mca_osc_rdma_component = {
-    .osc_version = {OSC_RDMA_INTERFACE_VERSION, .mca_component_name = "rdma",
-                    MCA_BASE_MAKE_VERSION(component, OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION,
-                                          OMPI_RELEASE_VERSION),
-                    .mca_open_component = component_open,
-                    .mca_register_component_params = component_register},
+    .osc_version
+    = {OSC_RDMA_INTERFACE_VERSION, .mca_component_name = "rdma",
+       MCA_BASE_MAKE_VERSION(component, OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION,
+                             OMPI_RELEASE_VERSION),
+       .mca_open_component = component_open, .mca_register_component_params = component_register},
     .osc_data = {.param_field = MCA_BASE_METADATA_PARAM_NONE},
     .osc_init = component_init,
     .osc_query = component_query,

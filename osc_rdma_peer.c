@@ -43,6 +43,7 @@ bool osc_rdma_usual_route(const osc_rdma_context_t *context, osc_rdma_distance_t
 
 static osc_rdma_endpoint_t *connect_by(osc_rdma_route_t route, osc_rdma_peer_t *peer)
 {
+    assert(NULL != route.data && NULL != route.atomics);
     osc_rdma_endpoint_t *data = route.data->transport->connect(route.data, peer);
     if (NULL == data || route.data == route.atomics) {
         return data;

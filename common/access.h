@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A put, get or accumulate whose epoch, types and range have been checked. */
-#ifndef OSC_RDMA_CORE_ACCESS_H
-#define OSC_RDMA_CORE_ACCESS_H
+#ifndef OSC_RDMA_COMMON_ACCESS_H
+#define OSC_RDMA_COMMON_ACCESS_H
 
 #include "datatype/reduce.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A window as the transports know it: its ranks, its memory, and what they have agreed on. */
-#ifndef OSC_RDMA_CORE_CONTEXT_H
-#define OSC_RDMA_CORE_CONTEXT_H
+#ifndef OSC_RDMA_COMMON_CONTEXT_H
+#define OSC_RDMA_COMMON_CONTEXT_H
 
 #include "common/transport.h"
 

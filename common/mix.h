@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#ifndef OSC_RDMA_CORE_MIX_H
-#define OSC_RDMA_CORE_MIX_H
+#ifndef OSC_RDMA_COMMON_MIX_H
+#define OSC_RDMA_COMMON_MIX_H
 
 #include "compat/base.h"
 

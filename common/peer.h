@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A window's peers, each made on first contact. */
-#ifndef OSC_RDMA_CORE_PEER_H
-#define OSC_RDMA_CORE_PEER_H
+#ifndef OSC_RDMA_COMMON_PEER_H
+#define OSC_RDMA_COMMON_PEER_H
 
 #include "common/context.h"
 

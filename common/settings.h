@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The values of the MCA parameters, which window/params.c reads and checks. */
-#ifndef OSC_RDMA_CORE_SETTINGS_H
-#define OSC_RDMA_CORE_SETTINGS_H
+#ifndef OSC_RDMA_COMMON_SETTINGS_H
+#define OSC_RDMA_COMMON_SETTINGS_H
 
 #include "compat/base.h"
 

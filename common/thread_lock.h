@@ -4,8 +4,8 @@
  * A BTL may run our callbacks inside any call that we make to it. So even with one thread a
  * callback can find the lock held, by its own caller; trying then fails. Unlike opal_mutex_t it
  * needs no constructor: zeroed memory is an open lock. */
-#ifndef OSC_RDMA_CORE_THREAD_LOCK_H
-#define OSC_RDMA_CORE_THREAD_LOCK_H
+#ifndef OSC_RDMA_COMMON_THREAD_LOCK_H
+#define OSC_RDMA_COMMON_THREAD_LOCK_H
 
 #include "compat/base.h"
 

@@ -2,8 +2,8 @@
 /* The interface of every transport. A transport has an iface for each window that it serves, and
  * an endpoint for each peer. Both begin with the struct of that name here, and the rest is its
  * own. */
-#ifndef OSC_RDMA_CORE_TRANSPORT_H
-#define OSC_RDMA_CORE_TRANSPORT_H
+#ifndef OSC_RDMA_COMMON_TRANSPORT_H
+#define OSC_RDMA_COMMON_TRANSPORT_H
 
 #include "common/access.h"
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The body of every wait loop: it makes progress, yields if Open MPI is told to, and shows what it
  * waits for to the hang report and the trace. */
-#ifndef OSC_RDMA_CORE_WAIT_H
-#define OSC_RDMA_CORE_WAIT_H
+#ifndef OSC_RDMA_COMMON_WAIT_H
+#define OSC_RDMA_COMMON_WAIT_H
 
 #include "common/context.h"
 #include "common/settings.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Reads values as people type them: in any case, and with spaces around words and commas. */
-#ifndef OSC_RDMA_CORE_WORDS_H
-#define OSC_RDMA_CORE_WORDS_H
+#ifndef OSC_RDMA_COMMON_WORDS_H
+#define OSC_RDMA_COMMON_WORDS_H
 
 #include "compat/base.h"
 

@@ -55,6 +55,7 @@ static void accept_unreachable_peers(void)
     const int index = mca_base_var_find("ompi", "bml", "r2", "show_unreach_errors");
     if (!osc_rdma_ompi_pml_is("ob1") && index >= 0
         && OPAL_SUCCESS == mca_base_var_get_value(index, &shows_errors, NULL, NULL)) {
+        assert(NULL != shows_errors);
         *shows_errors = false;
     }
 }

@@ -58,7 +58,7 @@ static void visit_files(const char *parameter)
     char *const *list = NULL;
     const int index = mca_base_var_find("opal", "mca", "base", parameter);
     if (index < 0 || OPAL_SUCCESS != mca_base_var_get_value(index, &list, NULL, NULL)
-        || NULL == *list) {
+        || NULL == list || NULL == *list) {
         return;
     }
     char **files = opal_argv_split(*list, ',');

@@ -123,6 +123,7 @@ static bool is_all_inside(pass_t *pass, const operation_t *operation)
     const osc_rdma_peer_t *peer = pass->apply->peer;
     if (NULL == operation->offsets) {
         osc_rdma_run_t touched = operation->run;
+        assert(NULL != operation->reduction.element);
         touched.length += operation->reduction.element->gap;
         return is_inside(peer, touched, &pass->known);
     }

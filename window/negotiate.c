@@ -34,7 +34,7 @@ static void survey_node(osc_rdma_setup_t *setup)
     size_t room = 0;
     for (int rank = 0; rank < context->size; rank++) {
         if (osc_rdma_ompi_is_local(context->group, rank)) {
-            if ((size_t) context->local_count == room) {
+            if ((size_t) context->local_count >= room) {
                 room = 2 * room + LARGEST_SMALL_WINDOW;
                 setup->local_ranks
                     = osc_rdma_essential(realloc(setup->local_ranks, room * sizeof(int)));

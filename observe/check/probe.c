@@ -52,11 +52,14 @@ bool osc_rdma_probe(osc_rdma_peer_t *peer, const osc_rdma_record_t *record, uint
 }
 
 /* Programs poll flags that are stored, and reset flags that they have seen, with nothing but a
- * flush after each call. So a change counts only if the origin has done something else meanwhile. */
+ * flush after each call. So a change counts only if the origin has done something else meanwhile.
+ */
 static bool is_due(const osc_rdma_operation_t *operation, int rank)
 {
-    return NULL != operation && (OSC_RDMA_ALL_TARGETS == rank || rank == operation->target->peer->rank)
-           && 0 != bytes_of(operation->record) && osc_rdma_pace_interlude() > operation->handed_over;
+    return NULL != operation
+           && (OSC_RDMA_ALL_TARGETS == rank || rank == operation->target->peer->rank)
+           && 0 != bytes_of(operation->record)
+           && osc_rdma_pace_interlude() > operation->handed_over;
 }
 
 /* Another thread may complete the operation while this reads, and then the reading means nothing.

@@ -14,7 +14,9 @@ array_t array_make(bool on_device)
         abort();
     }
     int *address = on_device ? allocate(LENGTH * sizeof(int)) : zeroed(LENGTH * sizeof(int));
-    CHECK(NULL != address, true);
+    if (NULL == address) {
+        abort();
+    }
     return (array_t){address, on_device ? backing(address) : address};
 }
 

@@ -36,7 +36,7 @@ static void check_counters(window *w, window *idle)
     CHECK(value_of(idle_puts), 0);
     CHECK(value_of(bytes), BURST * sizeof data);
     CHECK(value_of(fetches), 1);
-    CHECK(value_of(locked), 1);
+    CHECK(value_of(locked), !has_route(w->win, "node:rdma"));
     CHECK(value_of(waited) > 0, true);
     CHECK(value_of(put_retries) > 0, has_route(w->win, "node:rdma"));
     CHECK(value_of(get_retries) > 0, has_route(w->win, "node:rdma"));

@@ -28,7 +28,8 @@ from pathlib import Path
 from .model import Failure
 
 _LINE = re.compile(r"(?:/\*|#) (?:(ranks|setups|hosts|limit|nodes|mca|routes|expect-abort|"
-                   r"expect-output):\s*(.*?)|(cyclic|slow|long|quick|alone|lenient|one-node))(?:\s*\*/)?")
+                   r"expect-output):\s*(.*?)|"
+                   r"(cyclic|slow|long|quick|alone|lenient|one-node))(?:\s*\*/)?")
 
 
 def assignments(text: str) -> dict[str, str]:

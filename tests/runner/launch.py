@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Optional
 
-from . import compiler, component, process
+from . import compiler, component, process, races
 from .component import Build
 from .model import Attempt, Failure, Skip, Tier
 from .places import TESTS
@@ -126,6 +126,8 @@ class Launcher:
 
         if "route check failed" in result.output:
             raise Failure("a window was not served as this set-up expects")
+        if self.setup.has_checker:
+            result = races.without_known_findings(Path(job.command[0]).name, result)
         judge(result)
         recorded = {line.split()[0] for line in evidence.read_text().splitlines()}
         if job.evidence and not self.overrides.stock and not recorded.intersection(job.evidence):

@@ -56,7 +56,7 @@ def _on(launcher: Launcher, source: Path, header: Header) -> Iterator[Test]:
     if not header.allows_series(build.host.series) or not any(
             fnmatchcase(setup.name, pattern) for pattern in header.words("setups") or ["*"]):
         return
-    if setup.nodes > 1 and "one-node" in header:
+    if setup.has_checker or (setup.nodes > 1 and "one-node" in header):
         return
     if setup.is_strict and (source.stem.startswith("lax_") or "lenient" in header):
         return

@@ -18,6 +18,11 @@ class Setup:
     def is_strict(self) -> bool:
         return self.mca.get("osc_rdma_lenient") == "0"
 
+    @property
+    def has_checker(self) -> bool:
+        """Such a set-up is for outside programs: ours turn the checker on by themselves."""
+        return "osc_rdma_check" in self.mca
+
 
 UCX = "UCX"
 PML_UCX = {"pml": "ucx", "btl": "self", "pml_ucx_tls": "any", "pml_ucx_devices": "any",
@@ -45,6 +50,8 @@ SETUPS = {setup.name: setup for setup in (
     Setup("tcp", _over("self,sm,tcp"), nodes=2),
     Setup("tcp-links", _over("self,sm,tcp", btl_tcp_links="2"), nodes=2),
     Setup("tcp-strict", _over("self,sm,tcp", osc_rdma_lenient="0"), nodes=2),
+    Setup("node-check", _over("self,sm", osc_rdma_check="1"), slowdown=3),
+    Setup("tcp-check", _over("self,sm,tcp", osc_rdma_check="1"), nodes=2, slowdown=3),
     # The pretend hosts share a kernel, so with its other transports UCX would take them for one.
     Setup("pml-ucx", PML_UCX, nodes=2, environment={"UCX_TLS": "tcp,self"}),
     Setup("pml-cm", {"pml": "cm", "mtl": "ofi", "btl": "self,sm", "osc": "rdma,sm",
@@ -66,9 +73,9 @@ SETUPS = {setup.name: setup for setup in (
 
 def expected_routes(paths: Optional[str], nic: str, many_hosts: bool) -> dict[str, str]:
     """Returns what tests/support/route_check.c must see under this value of osc_rdma_paths."""
-    allowed = {path.strip() for path in (paths or "direct,copy,rdma,ucx,message").lower().split(",")}
+    allowed = (paths or "direct,copy,rdma,ucx,message").lower().replace(" ", "").split(",")
     far = "ucx" if nic == UCX else "rdma"
-    if nic and far in allowed and (many_hosts or not allowed & {"copy", "message"}):
+    if nic and far in allowed and (many_hosts or {"copy", "message"}.isdisjoint(allowed)):
         near = f"direct+{far}" if "direct" in allowed else far
         return {"self": near, "mapped": near, "unmapped": far, "remote": far,
                 "btl": "" if nic == UCX else nic}

@@ -1,4 +1,5 @@
-/* Runs the component's check of its host alone, so that a test can compile it with other headers. */
+/* Runs the component's check of its host alone, so that a test can compile it with other headers.
+ */
 #include "compat/host.h"
 
 int main(void)
