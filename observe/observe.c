@@ -161,15 +161,26 @@ static void count_access(osc_rdma_window_t *window, const osc_rdma_call_t *call,
                         NULL != element && access->bytes > element->size);
 }
 
+static void count_time(osc_rdma_window_t *window, osc_rdma_timer_t timer, uint64_t began)
+{
+    osc_rdma_thread_add(&window->counters.nanoseconds[timer],
+                        (int64_t) (osc_rdma_nanoseconds() - began));
+}
+
 int osc_rdma_observe_access(osc_rdma_window_t *window, const osc_rdma_call_t *call,
                             osc_rdma_checked_t *checked)
 {
+    const bool flushes = osc_rdma_awaits_result(window, call->kind);
+    const uint64_t began = flushes ? osc_rdma_nanoseconds() : 0;
     int status = OMPI_SUCCESS;
     count_access(window, call, &checked->access);
     if (NULL != window->observers.checker) {
         status = osc_rdma_checker_access(window->observers.checker, call, checked);
     } else if (0 != checked->target_bytes) {
         status = osc_rdma_start_access(window, call, checked);
+    }
+    if (flushes) {
+        count_time(window, OSC_RDMA_FLUSHING, began);
     }
     osc_rdma_trace_access(window, call, checked);
     return status;
@@ -192,8 +203,7 @@ int osc_rdma_observe_sync(osc_rdma_window_t *window, osc_rdma_sync_fn_t *functio
                            ? osc_rdma_checker_sync(window->observers.checker, function, call)
                            : function(window, call);
     if (call->kind <= OSC_RDMA_WIN_WAIT) {
-        osc_rdma_thread_add(&window->counters.nanoseconds[timer_of(call->kind)],
-                            (int64_t) (osc_rdma_nanoseconds() - began));
+        count_time(window, timer_of(call->kind), began);
     }
     osc_rdma_trace_sync(window, call, OMPI_SUCCESS == status);
     return status;

@@ -32,9 +32,10 @@ static void survey_node(osc_rdma_setup_t *setup)
 {
     osc_rdma_context_t *context = setup->context;
     size_t room = 0;
+    assert(0 == context->local_count);
     for (int rank = 0; rank < context->size; rank++) {
         if (osc_rdma_ompi_is_local(context->group, rank)) {
-            if ((size_t) context->local_count >= room) {
+            if ((size_t) context->local_count == room) {
                 room = 2 * room + LARGEST_SMALL_WINDOW;
                 setup->local_ranks
                     = osc_rdma_essential(realloc(setup->local_ranks, room * sizeof(int)));

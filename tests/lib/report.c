@@ -7,12 +7,6 @@ void work_on(int flavor, const char *name, double computing_seconds)
     window w = window_open(flavor, 64, MPI_COMM_WORLD);
     const int next = (w.rank + 1) % world_size();
     MPI_Win_set_name(w.win, name);
-    /* Until rank 0 has left its last call, it would answer. */
-    if (0 == w.rank) {
-        MPI_Send(NULL, 0, MPI_BYTE, world_size() - 1, 0, w.comm);
-    } else if (0 == next) {
-        MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, w.comm, MPI_STATUS_IGNORE);
-    }
     for (const double end = seconds() + computing_seconds; 0 == w.rank && seconds() < end;) {
     }
     MPI_Win_lock(MPI_LOCK_SHARED, next, 0, w.win);
