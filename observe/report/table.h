@@ -3,9 +3,9 @@
 #ifndef OSC_RDMA_OBSERVE_REPORT_TABLE_H
 #define OSC_RDMA_OBSERVE_REPORT_TABLE_H
 
-#include <stdio.h>
-
 #include "osc_rdma.h"
+
+#include <stdio.h>
 
 /* Summed over ranks and windows, word by word. */
 typedef struct {

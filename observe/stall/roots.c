@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Puts the causes of a stall into words. */
-#include <stdio.h>
-
 #include "common/mix.h"
 #include "compat/runtime.h"
 #include "compat/world.h"
 #include "observe/process.h"
 #include "observe/stall/graph.h"
+
+#include <stdio.h>
 
 enum { MOST_ROOTS = 8, LONGEST_CYCLE = 16, MOST_BEHIND = 4, MOST_SHOWN = 32 };
 
