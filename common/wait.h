@@ -40,6 +40,12 @@ extern _Thread_local bool osc_rdma_is_progress_thread;
 /* If set, it sees every step of every wait. */
 extern void (*osc_rdma_wait_tracer)(const osc_rdma_wait_t *wait);
 
+/* By the hang report or the timeline, which want to know who is in the way. */
+OSC_RDMA_INLINE bool osc_rdma_waits_are_watched(void)
+{
+    return 0 != osc_rdma_settings.stall_seconds || NULL != osc_rdma_wait_tracer;
+}
+
 OSC_RDMA_INLINE void osc_rdma_note_call(const char *name)
 {
     if (OPAL_UNLIKELY(0 != osc_rdma_settings.stall_seconds)) {

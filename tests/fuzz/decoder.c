@@ -4,6 +4,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "protocol/apply.h"
+#include "protocol/signal.h"
 
 static void release_third_rank(osc_rdma_context_t *context)
 {
@@ -84,7 +85,8 @@ static bool is_all_done(const osc_rdma_channel_t *channel)
 {
     const osc_rdma_context_t *context = channel->super.peer->context;
     return NULL == channel->parked.list && 0 == context->control->lock
-           && 1 == context->control->completions && channel->super.peer->message_parity
+           && osc_rdma_completion_weight(SENDER) == context->control->completions
+           && channel->super.peer->message_parity
            && AWAITED_BYTES == channel->out.batch.fetches.received && 1 == denials
            && 0 == channel->out.calls.opal_list_length && OMPI_SUCCESS == context->late_error
            && 0 == refusals_sent;

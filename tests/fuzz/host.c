@@ -12,6 +12,7 @@
 jmp_buf on_abort;
 bool copier_fails;
 _Thread_local int osc_rdma_thread_locks_held;
+void (*osc_rdma_wait_tracer)(const osc_rdma_wait_t *wait);
 
 void fail(const char *why)
 {

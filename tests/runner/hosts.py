@@ -56,7 +56,7 @@ def _series_in(prefix: Path) -> Optional[str]:
 @once
 def system_host() -> Host:
     """Returns the distribution's Open MPI, which is 4.1 on Debian 12."""
-    need_packages(*_TOOLS, "libopenmpi-dev", "openmpi-bin")
+    need_packages(*_TOOLS, "libopenmpi-dev", "openmpi-bin", "libucx-dev")
     series = _series_in(_DISTRIBUTION)
     if not series:
         raise Failure(f"there is no Open MPI in {_DISTRIBUTION}")

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The fragments that are in no stream, at both ends. */
 #include "compat/runtime.h"
-#include "common/settings.h"
+#include "common/wait.h"
 #include "protocol/signal.h"
 #include "transport/message/channel.h"
 
@@ -79,7 +79,7 @@ bool osc_rdma_try_lock_for(osc_rdma_channel_t *channel, osc_rdma_lock_mode_t mod
     const bool first = !attempt->tried;
     const int holder = osc_rdma_lock_writer(attempt->seen);
     if (!osc_rdma_lock_try(peer->context->self, attempt)) {
-        if (0 != osc_rdma_settings.stall_seconds
+        if (osc_rdma_waits_are_watched()
             && (first || holder != osc_rdma_lock_writer(attempt->seen))) {
             tell(channel, OSC_RDMA_FRAGMENT_BLOCKED, 0, attempt->seen);
         }

@@ -17,7 +17,7 @@ typedef enum {
     OSC_RDMA_FRAGMENT_LOCK,    /* `op` is the mode */
     OSC_RDMA_FRAGMENT_RETURN,  /* of one of those two, with its result as `value` */
     OSC_RDMA_FRAGMENT_POST,
-    OSC_RDMA_FRAGMENT_BLOCKED, /* for the stall report: `value` is the lock word in the way */
+    OSC_RDMA_FRAGMENT_BLOCKED, /* if waits are watched: `value` is the lock word in the way */
     OSC_RDMA_FRAGMENT_DENIED,  /* requests have stopped at a deferred exclusive lock */
     OSC_RDMA_FRAGMENT_RESUME,  /* their origin has now taken it by a LOCK */
 } osc_rdma_fragment_kind_t;
