@@ -49,6 +49,8 @@ typedef struct {
     osc_rdma_checker_t *checker;
     osc_rdma_target_t *target;
     osc_rdma_record_t *record;
+    const osc_rdma_element_t *element; /* of an accumulate */
+    uintptr_t thread;
     uint64_t serial;
     uint64_t began, handed_over, heard; /* by our own clock */
     bool fetches, uses_buffers;
@@ -138,8 +140,8 @@ void osc_rdma_tracker_attach(osc_rdma_operation_t *operation, ompi_request_t **r
 void osc_rdma_tracker_detach(osc_rdma_operation_t *operation);
 
 /* probe.c. These wait. The first takes a digest of a call's bytes at its target, if they are few.
- * The second looks again at those of the probed operations to a rank, or to all. */
-bool osc_rdma_probe(osc_rdma_peer_t *peer, const osc_rdma_record_t *record, uint64_t *digest);
+ * The second looks again at those of this thread's probed operations to a rank, or to all. */
+bool osc_rdma_probe(const osc_rdma_operation_t *operation, uint64_t *digest);
 void osc_rdma_probe_again(osc_rdma_checker_t *checker, int rank);
 
 /* log.c: records on their way to their targets. */

@@ -4,6 +4,7 @@
 #include "observe/check/finding.h"
 #include "observe/check/mail.h"
 #include "observe/check/pace.h"
+#include "osc_rdma_lock.h"
 
 osc_rdma_target_t *osc_rdma_target_for(osc_rdma_checker_t *checker, osc_rdma_peer_t *peer)
 {
@@ -73,6 +74,8 @@ static osc_rdma_operation_t *record_call(osc_rdma_checker_t *checker, osc_rdma_s
     *operation = (osc_rdma_operation_t){
         .checker = checker,
         .target = osc_rdma_target_for(checker, checked->peer),
+        .element = checked->access.reduction.element,
+        .thread = osc_rdma_this_thread(),
         .fetches = osc_rdma_call_fetches(call),
         .bytes = osc_rdma_call_fetches(call) ? checked->target_bytes : checked->access.bytes};
     OBJ_CONSTRUCT(&operation->item, opal_list_item_t);
@@ -102,7 +105,7 @@ static int start_probed(osc_rdma_operation_t *operation, const osc_rdma_call_t *
         redirected.result = (osc_rdma_argument_t){operation->result, 1, MPI_BYTE};
     }
     facts->has_before = probes && !osc_rdma_record_is_passive(record)
-                        && osc_rdma_probe(checked->peer, record, &facts->before);
+                        && osc_rdma_probe(operation, &facts->before);
     operation->handed_over = osc_rdma_nanoseconds();
     const int status = osc_rdma_start_access(operation->checker->window, &redirected, checked);
     if (probes || OMPI_SUCCESS != status) {
@@ -112,7 +115,7 @@ static int start_probed(osc_rdma_operation_t *operation, const osc_rdma_call_t *
         facts->has_after = operand->is_watched;
         facts->after = operand->digest;
     } else {
-        facts->has_after = probes && osc_rdma_probe(checked->peer, record, &facts->after);
+        facts->has_after = probes && osc_rdma_probe(operation, &facts->after);
     }
     return status;
 }
