@@ -15,15 +15,29 @@ OSC_RDMA_INLINE const char *name_of(bool fetches, bool has_request)
                    : (has_request ? "MPI_Rput" : "MPI_Put");
 }
 
-static OSC_RDMA_OUT_OF_LINE int by_endpoint(osc_rdma_peer_t *peer, uint64_t offset,
-                                            const void *buffer, size_t bytes, bool fetches,
-                                            ompi_request_t **request)
+OSC_RDMA_INLINE int by_endpoint(osc_rdma_peer_t *peer, uint64_t offset, const void *buffer,
+                                size_t bytes, bool fetches, ompi_request_t **request)
 {
     osc_rdma_access_t access;
     osc_rdma_access_of_block(&access, offset, buffer, (void *) buffer, bytes);
     access.fetches = fetches;
     return osc_rdma_issue(peer, fetches ? OSC_RDMA_GET : OSC_RDMA_PUT, &access,
                           name_of(fetches, NULL != request), request);
+}
+
+/* Out of line, so that the way to mapped memory needs no stack frame. */
+static OSC_RDMA_OUT_OF_LINE int put_by_endpoint(osc_rdma_peer_t *peer, uint64_t offset,
+                                                const void *buffer, size_t bytes,
+                                                ompi_request_t **request)
+{
+    return by_endpoint(peer, offset, buffer, bytes, false, request);
+}
+
+static OSC_RDMA_OUT_OF_LINE int get_by_endpoint(osc_rdma_peer_t *peer, uint64_t offset,
+                                                const void *buffer, size_t bytes,
+                                                ompi_request_t **request)
+{
+    return by_endpoint(peer, offset, buffer, bytes, true, request);
 }
 
 /* False if the call must take the slow path. */
@@ -38,7 +52,8 @@ OSC_RDMA_INLINE bool move_fast(const void *buffer, PARAMETERS, bool fetches,
         return false;
     }
     if (!OSC_RDMA_PEEK(&peer->direct_data)) {
-        *status = by_endpoint(peer, offset, buffer, bytes, fetches, request);
+        *status
+            = (fetches ? get_by_endpoint : put_by_endpoint)(peer, offset, buffer, bytes, request);
         return true;
     }
     void *target = (void *) (peer->mapped_base + offset);

@@ -27,7 +27,7 @@ int osc_rdma_hand_over(osc_rdma_peer_t *peer, const osc_rdma_region_t *region,
                            : endpoint->ops->put(endpoint, access);
 }
 
-static int issue_request(osc_rdma_peer_t *peer, osc_rdma_kind_t kind, osc_rdma_access_t *access,
+static int start_request(osc_rdma_peer_t *peer, osc_rdma_kind_t kind, osc_rdma_access_t *access,
                          ompi_request_t **request)
 {
     osc_rdma_window_t *window = osc_rdma_window_with(peer->context);
@@ -56,23 +56,13 @@ static int issue_request(osc_rdma_peer_t *peer, osc_rdma_kind_t kind, osc_rdma_a
     return status;
 }
 
-int osc_rdma_issue(osc_rdma_peer_t *peer, osc_rdma_kind_t kind, osc_rdma_access_t *access,
-                   const char *call, ompi_request_t **request)
+int osc_rdma_issue_request(osc_rdma_peer_t *peer, osc_rdma_kind_t kind, osc_rdma_access_t *access,
+                           const char *call, ompi_request_t **request)
 {
-    osc_rdma_window_t *window = osc_rdma_window_with(peer->context);
-    osc_rdma_note_call(call);
-    const int status = NULL != request ? issue_request(peer, kind, access, request)
-                                       : osc_rdma_hand_over(peer, NULL, access);
-    if (OPAL_UNLIKELY(OMPI_SUCCESS != status)) {
-        return osc_rdma_failed(window, status, call, peer->rank);
-    }
-    if (osc_rdma_awaits_result(window, kind)) {
-        osc_rdma_peer_flush(peer, OSC_RDMA_LOCAL);
-        osc_rdma_tick(window);
-    } else if (access->fetches && peer->needs_no_flush) {
-        osc_rdma_tick(window);
-    }
-    return OMPI_SUCCESS;
+    const int status = start_request(peer, kind, access, request);
+    return OMPI_SUCCESS == status
+               ? status
+               : osc_rdma_failed(osc_rdma_window_with(peer->context), status, call, peer->rank);
 }
 
 /* For a call that is complete locally when this returns. */

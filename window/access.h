@@ -4,7 +4,10 @@
 #define OSC_RDMA_WINDOW_ACCESS_H
 
 #include "compat/accelerator.h"
+#include "common/wait.h"
 #include "osc_rdma.h"
+#include "window/error.h"
+#include "window/lenient.h"
 #include "protocol/regions.h"
 
 /* A call that has passed its checks. */
@@ -26,11 +29,11 @@ int osc_rdma_check(osc_rdma_window_t *window, const osc_rdma_call_t *call,
 int osc_rdma_start_access(osc_rdma_window_t *window, const osc_rdma_call_t *call,
                           osc_rdma_checked_t *checked);
 
-/* Hands an access to the peer's endpoint, and reports a failure. */
-int osc_rdma_issue(osc_rdma_peer_t *peer, osc_rdma_kind_t kind, osc_rdma_access_t *access,
-                   const char *call, ompi_request_t **request);
+/* osc_rdma_issue() for a request form. */
+int osc_rdma_issue_request(osc_rdma_peer_t *peer, osc_rdma_kind_t kind, osc_rdma_access_t *access,
+                           const char *call, ompi_request_t **request);
 
-/* The same with nothing around it. `region` is as in osc_rdma_checked_t. */
+/* Hands an access to the peer's endpoint, or to a `region` as in osc_rdma_checked_t. */
 int osc_rdma_hand_over(osc_rdma_peer_t *peer, const osc_rdma_region_t *region,
                        const osc_rdma_access_t *access);
 
@@ -39,6 +42,32 @@ bool osc_rdma_needs_staging(const osc_rdma_window_t *window, const osc_rdma_acce
 int osc_rdma_hand_over_staged(osc_rdma_peer_t *peer, const osc_rdma_region_t *region,
                               const osc_rdma_access_t *access);
 int osc_rdma_read_element(void *host, const void *anywhere, size_t bytes);
+
+/* Hands a call's access to the peer's endpoint, and reports a failure. */
+OSC_RDMA_INLINE int osc_rdma_issue(osc_rdma_peer_t *peer, osc_rdma_kind_t kind,
+                                   osc_rdma_access_t *access, const char *call,
+                                   ompi_request_t **request)
+{
+    osc_rdma_endpoint_t *endpoint = peer->endpoint;
+    osc_rdma_note_call(call);
+    if (NULL != request) {
+        return osc_rdma_issue_request(peer, kind, access, call, request);
+    }
+    const int status = OSC_RDMA_PUT == kind   ? endpoint->ops->put(endpoint, access)
+                       : OSC_RDMA_GET == kind ? endpoint->ops->get(endpoint, access)
+                                              : endpoint->ops->accumulate(endpoint, access);
+    osc_rdma_window_t *window = osc_rdma_window_with(peer->context);
+    if (OPAL_UNLIKELY(OMPI_SUCCESS != status)) {
+        return osc_rdma_failed(window, status, call, peer->rank);
+    }
+    if (osc_rdma_awaits_result(window, kind)) {
+        osc_rdma_peer_flush(peer, OSC_RDMA_LOCAL);
+        osc_rdma_tick(window);
+    } else if (OSC_RDMA_PUT != kind && OSC_RDMA_ACCUMULATE != kind && peer->needs_no_flush) {
+        osc_rdma_tick(window);
+    }
+    return OMPI_SUCCESS;
+}
 
 OSC_RDMA_INLINE bool osc_rdma_call_reads_origin(const osc_rdma_call_t *call)
 {

@@ -62,8 +62,11 @@ static unsigned read_ordering(const ompi_win_t *win, opal_info_t *info)
 
 static void append(char *list, size_t capacity, const char *first, const char *second)
 {
-    const size_t used = strlen(list);
-    (void) snprintf(list + used, capacity - used, "%s%s%s", 0 != used ? "," : "", first, second);
+    /* snprintf() would be a tenth of making a window. */
+    const char *parts[] = {'\0' != list[0] ? "," : "", first, second};
+    for (size_t i = 0; i < OSC_RDMA_LENGTH(parts); i++) {
+        (void) strncat(list, parts[i], capacity - 1 - strlen(list));
+    }
 }
 
 /* With the flag set, the bindings refuse a lock before we see it. */

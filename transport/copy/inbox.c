@@ -47,18 +47,15 @@ static int take_split_copy(const osc_rdma_context_t *context, osc_rdma_neighbour
 
 /* Returns the last error. The replies are of no use after one. */
 static int take_records(const osc_rdma_context_t *context, const osc_rdma_neighbour_t *origin,
-                        osc_rdma_slot_t *slot)
+                        const osc_rdma_slot_request_t *request, char replies[OSC_RDMA_SLOT_BYTES])
 {
-    const osc_rdma_slot_request_t *request = &slot->request;
-    /* The origin is polling the answer's line: write it once, at the end. */
-    char replies[OSC_RDMA_SLOT_BYTES] = {0};
     osc_rdma_apply_t apply;
     osc_rdma_apply_on_self(&apply, context);
     apply.locked = request->accumulates;
     if (OSC_RDMA_RECORDS_IN_SLOT == request->buffer) {
         apply.next = request->records;
         apply.reply = replies;
-        apply.reply_end = replies + sizeof replies;
+        apply.reply_end = replies + OSC_RDMA_SLOT_BYTES;
     } else {
         osc_rdma_mailbox_buffer_t *buffer = &origin->mailbox->buffers[request->buffer];
         apply.next = buffer->records;
@@ -72,7 +69,6 @@ static int take_records(const osc_rdma_context_t *context, const osc_rdma_neighb
     while (OSC_RDMA_APPLY_REFUSED == (outcome = osc_rdma_apply(&apply))) {
         error = OMPI_ERR_RMA_RANGE;
     }
-    memcpy(slot->answer.replies, replies, sizeof replies);
     return OSC_RDMA_APPLIED == outcome ? error : OMPI_ERROR;
 }
 
@@ -95,15 +91,20 @@ static int serve(osc_rdma_slot_t *slot)
     if (NULL == iface || (accumulates && !osc_rdma_accumulate_trylock(context->self))) {
         return 0;
     }
+    /* The origin is polling the answer's line: write it once, at the end. */
+    char replies[OSC_RDMA_SLOT_BYTES] = {0};
+    int error = OMPI_SUCCESS;
     if (osc_rdma_slot_claim(slot, sequence)) {
         osc_rdma_neighbour_t *origin = iface->neighbours[request->origin];
-        slot->answer.error = OSC_RDMA_SPLIT_COPY_IN_SLOT == request->buffer
-                                 ? take_split_copy(context, origin, &request->split)
-                                 : take_records(context, origin, slot);
+        error = OSC_RDMA_SPLIT_COPY_IN_SLOT == request->buffer
+                    ? take_split_copy(context, origin, &request->split)
+                    : take_records(context, origin, request, replies);
     }
     if (accumulates) {
         osc_rdma_accumulate_unlock(context->self);
     }
+    slot->answer.error = error;
+    memcpy(slot->answer.replies, replies, sizeof replies);
     OSC_RDMA_STORE(&slot->answer.sequence, sequence);
     return 1;
 }

@@ -242,16 +242,15 @@ void osc_rdma_copy_flush_all(osc_rdma_iface_t *iface, osc_rdma_scope_t scope)
         return;
     }
     osc_rdma_outbox_t *outbox;
-    osc_rdma_wait_t wait = wait_on(iface->context->self);
     osc_rdma_thread_lock(lock);
     OPAL_LIST_FOREACH (outbox, &osc_rdma_outboxes.active, osc_rdma_outbox_t) {
         outbox->flush_goal = must_drain(outbox, scope) ? outbox->opened : outbox->flush_goal;
     }
     for (osc_rdma_peer_t *peer; NULL != (peer = first_unflushed(iface->context));) {
-        wait.rank = peer->rank;
-        if (0 == osc_rdma_outboxes_advance()) {
-            wait_step(outbox_of(peer), &wait);
+        if (opal_list_get_size(&osc_rdma_outboxes.active) > 1) {
+            (void) osc_rdma_outboxes_advance(); /* so that all neighbours work at once */
         }
+        drain(peer);
     }
     osc_rdma_thread_unlock(lock);
 }
