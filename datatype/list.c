@@ -8,12 +8,13 @@ static bool is_offset(int64_t distance)
     return distance == (int32_t) distance;
 }
 
-/* Open MPI describes an index list by one entry for each block or two. This reads those that follow
+/* Open MPI describes an index list by one entry for each few blocks. This reads those that follow
  * the cursor's last run, for as long as they are alike. `shift` makes an offset of a displacement.
  */
 static size_t list_entries(osc_rdma_cursor_t *cursor, int64_t shift, osc_rdma_offset_t *offsets,
                            size_t most)
 {
+    enum { FEW = 4 };
     const dt_type_desc_t *description = osc_rdma_description_of(cursor->type);
     const dt_elem_desc_t *entry = &description->desc[cursor->next_entry];
     const dt_elem_desc_t *end = &description->desc[description->used];
@@ -22,17 +23,20 @@ static size_t list_entries(osc_rdma_cursor_t *cursor, int64_t shift, osc_rdma_of
     if (last.blocklen * opal_datatype_basicDatatypes[last.common.type]->size != cursor->length) {
         return 0;
     }
-    for (; entry != end && count + 2 <= most; entry++) {
+    for (; entry != end && count + FEW <= most; entry++) {
         const ddt_elem_desc_t *element = &entry->elem;
         const int64_t first = shift + element->disp;
-        const int64_t second = first + element->extent;
+        const int64_t stride = element->extent;
         if (element->common.type != last.common.type || element->blocklen != last.blocklen
-            || 0 == (element->common.flags & OPAL_DATATYPE_FLAG_DATA) || element->count - 1 > 1
-            || !is_offset(first) || !is_offset(second)) {
+            || 0 == (element->common.flags & OPAL_DATATYPE_FLAG_DATA) || element->count - 1 >= FEW
+            || !is_offset(first) || !is_offset(stride) || !is_offset(first + (FEW - 1) * stride)) {
             break;
         }
-        offsets[count] = (int32_t) first;
-        offsets[count + 1] = (int32_t) second;
+        /* Writing too many costs less than a branch on how many. */
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < FEW; i++) {
+            offsets[count + (size_t) i] = (int32_t) (first + i * stride);
+        }
         count += element->count;
     }
     cursor->next_entry = (size_t) (entry - description->desc);
