@@ -51,8 +51,6 @@ void osc_rdma_nic_control(osc_rdma_endpoint_t *super, const osc_rdma_control_op_
     osc_rdma_nic_endpoint_t *endpoint = osc_rdma_nic_endpoint(super);
     osc_rdma_nic_t *nic = endpoint->iface->nic;
     osc_rdma_context_t *context = super->peer->context;
-    const bool in_background = &context->background == op->completion;
-    osc_rdma_completion_t done = {0};
     osc_rdma_transfer_t *transfer;
     assert(context->nic_atomics);
     osc_rdma_thread_lock(&nic->lock);
@@ -63,14 +61,10 @@ void osc_rdma_nic_control(osc_rdma_endpoint_t *super, const osc_rdma_control_op_
     } else {
         transfer = begin_update(endpoint, op);
     }
-    /* A software NIC works only while it is polled, and we may be about to leave MPI. So give it a
-     * turn to send; and where we are the target too, stay until it is done. */
-    const bool awaited = in_background && super->peer == context->self;
-    post_counted(transfer, awaited ? &done : op->completion);
+    post_counted(transfer, op->completion);
     osc_rdma_thread_unlock(&nic->lock);
-    if (awaited) {
-        osc_rdma_wait_for(&done, context, context->rank);
-    } else if (in_background && NULL != nic->device->driver.poll) {
+    /* A software NIC works only while it is polled, and we may be about to leave MPI. */
+    if (&context->background == op->completion && NULL != nic->device->driver.poll) {
         nic->device->driver.poll(nic->device);
     }
 }

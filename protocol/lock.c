@@ -36,9 +36,18 @@ OSC_RDMA_INLINE bool try_reader(osc_rdma_peer_t *peer, osc_rdma_attempt_t *attem
     return attempt->queued && 0 == (attempt->seen & OSC_RDMA_WRITERS);
 }
 
+/* On a NIC a look costs as much as a try, so there a writer guesses that the holders have left. */
+OSC_RDMA_INLINE uint64_t likely_word(osc_rdma_peer_t *peer, const osc_rdma_attempt_t *attempt)
+{
+    if (!attempt->tried) {
+        return 0;
+    }
+    return peer->context->nic_atomics ? attempt->seen & WAITERS : osc_rdma_control_read(peer, WORD);
+}
+
 OSC_RDMA_INLINE bool try_writer(osc_rdma_peer_t *peer, osc_rdma_attempt_t *attempt)
 {
-    const uint64_t expected = attempt->tried ? osc_rdma_control_read(peer, WORD) : 0;
+    const uint64_t expected = likely_word(peer, attempt);
     attempt->seen = expected;
     if (0 == (expected & (OSC_RDMA_READERS | OSC_RDMA_WRITERS))) {
         const uint64_t mine = osc_rdma_lock_share(OSC_RDMA_EXCLUSIVE, attempt->rank)
@@ -51,7 +60,7 @@ OSC_RDMA_INLINE bool try_writer(osc_rdma_peer_t *peer, osc_rdma_attempt_t *attem
     attempt->tried = true;
     if (!attempt->queued) {
         attempt->queued = true;
-        (void) osc_rdma_control_add(peer, WORD, OSC_RDMA_WAITER);
+        attempt->seen = osc_rdma_control_add(peer, WORD, OSC_RDMA_WAITER) + OSC_RDMA_WAITER;
     }
     return false;
 }
@@ -86,6 +95,12 @@ void osc_rdma_lock_by_atomics(osc_rdma_endpoint_t *endpoint, osc_rdma_lock_mode_
 void osc_rdma_unlock_by_atomics(osc_rdma_endpoint_t *endpoint, osc_rdma_lock_mode_t mode)
 {
     osc_rdma_peer_t *peer = endpoint->peer;
+    const uint64_t release = -osc_rdma_lock_share(mode, peer->context->rank);
     endpoint->ops->flush(endpoint, OSC_RDMA_REMOTE);
-    osc_rdma_control_send(peer, WORD, -osc_rdma_lock_share(mode, peer->context->rank));
+    /* A rank that unlocks itself often goes on to compute, and its NIC may need it to poll. */
+    if (peer == peer->context->self) {
+        (void) osc_rdma_control_add(peer, WORD, release);
+    } else {
+        osc_rdma_control_send(peer, WORD, release);
+    }
 }

@@ -128,11 +128,19 @@ static int compare_indices(const void *first, const void *second)
     return *(const uint16_t *) first - *(const uint16_t *) second;
 }
 
+/* A page that neither piece touches need not be mapped. */
+static bool may_have_hole(uint64_t end_of_one, uint64_t start_of_next)
+{
+    enum { SMALLEST_PAGE = 4096 };
+    return start_of_next / SMALLEST_PAGE > (end_of_one - 1) / SMALLEST_PAGE + 1;
+}
+
 /* Gives a span the pieces from its `first` on that fit. False if one that must does not. */
 static bool fill_span(osc_rdma_pieces_t *pieces, osc_rdma_span_t *span, size_t count,
                       osc_rdma_span_limits_t *limits)
 {
     uint64_t end = span->address;
+    size_t affordable = limits->gap;
     bool overlaps = false;
     size_t i = span->first;
     for (; i < count; i++) {
@@ -144,10 +152,12 @@ static bool fill_span(osc_rdma_pieces_t *pieces, osc_rdma_span_t *span, size_t c
             if (!fits) {
                 return false;
             }
-        } else if (!fits || piece->address - end > osc_rdma_min(limits->gap, limits->gaps)) {
+        } else if (!fits || piece->address - end > osc_rdma_min(affordable, limits->gaps)
+                   || may_have_hole(end, piece->address)) {
             break;
         } else {
             limits->gaps -= piece->address - end;
+            affordable += limits->gap - (piece->address - end);
         }
         end = new_end;
         span->reads |= OSC_RDMA_OP_REPLACE != piece->op || NULL != piece->result;

@@ -46,7 +46,7 @@ typedef struct {
 } osc_rdma_store_t;
 
 typedef struct {
-    size_t gap;  /* the longest that may be read; under a page, so that it is surely mapped */
+    size_t gap;  /* worth reading to save a transfer; in a span, short ones pay for longer */
     size_t gaps; /* the most in all */
     size_t span;
 } osc_rdma_span_limits_t;

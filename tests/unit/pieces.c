@@ -94,13 +94,14 @@ static void run_spans(osc_rdma_span_limits_t limits)
     for (size_t i = pieces.span_count; i-- > 0;) {
         const osc_rdma_span_t *span = &pieces.spans[i];
         uint64_t end = span->address;
+        const size_t earlier_gaps = gaps;
         CHECK_AT_MOST(span->address + span->bytes, low);
         CHECK_AT_MOST(span->bytes, limits.span);
         for (size_t j = span->first; j < span->end; j++) {
             const osc_rdma_piece_t *piece = &pieces.all[pieces.by_address[j]];
             const size_t gap = osc_rdma_max(piece->address, end) - end;
-            CHECK_AT_MOST(gap, limits.gap);
             gaps += gap;
+            CHECK_AT_MOST(gaps - earlier_gaps, (j - span->first) * limits.gap);
             end = osc_rdma_max(end, piece->address + piece->bytes + ours->gap);
         }
         carry_out(span);
@@ -233,6 +234,24 @@ static void check_trial(void)
     free(target.written);
 }
 
+/* Close words, and one more after a gap that they pay for. */
+static void check_spans_up_to(uint64_t last_address, size_t expected)
+{
+    enum { CLOSE = 8 };
+    osc_rdma_pieces_clear(&pieces);
+    for (size_t i = 0; i <= CLOSE; i++) {
+        pieces.all[pieces.count++] = (osc_rdma_piece_t){
+            .address = i < CLOSE ? 4096 + 16 * i : last_address,
+            .bytes = 8,
+            .element = osc_rdma_element_index(osc_rdma_element_named(MPI_BYTE))};
+    }
+    CHECK(osc_rdma_pieces_plan(&pieces, 0, pieces.count,
+                               (osc_rdma_span_limits_t){2048, SIZE_MAX, SIZE_MAX}),
+          true);
+    CHECK(pieces.span_count, expected);
+    osc_rdma_pieces_clear(&pieces);
+}
+
 int main(void)
 {
     init_alone();
@@ -245,6 +264,8 @@ int main(void)
         run_pieces(0);
         check_trial();
     }
+    check_spans_up_to(3 * 4096 - 8, 1);
+    check_spans_up_to(3 * 4096, 2); /* the page between may be a hole */
     MPI_Finalize();
     return 0;
 }
