@@ -136,7 +136,8 @@ def _nwchem(where: str, network: Network, peers: tuple[str, ...], seconds: float
 
 
 SCENES = (
-    _ALLOCATE, _CREATE, _DYNAMIC, _TCP, _OFI, _SIM, _UCX,
+    _ALLOCATE, _CREATE, _DYNAMIC, replace(_TCP, peers=("ours", "ours-strict", *_TCP.peers[1:])),
+    _OFI, _SIM, _UCX,
     _patterns(_ALLOCATE, ("stock", "sm", "pt2pt", "mpich")),
     _patterns(_ALLOCATE, ("stock", "sm", "mpich"), "threads"),
     _patterns(_CREATE, ("stock", "pt2pt", "mpich")),

@@ -110,7 +110,7 @@ class Verdicts(unittest.TestCase):
         self.assertEqual(_outcome(rows, "fastest peer"), Outcome.PARTIAL)
 
     def test_over_tcp_a_peer_takes_at_least_a_round_trip(self) -> None:
-        peers = [row for peer in _SCENES["tcp"].peers[1:] for row in _run("tcp", peer, 1)]
+        peers = [row for peer in _SCENES["tcp"].peers[2:] for row in _run("tcp", peer, 1)]
         for times, outcome in (({"put_8": 109, "fence_put": 219}, Outcome.MET),
                                ({"put_8": 111}, Outcome.MISSED),
                                ({"fence_put": 221}, Outcome.MISSED)):

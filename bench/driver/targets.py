@@ -185,8 +185,9 @@ _TARGETS: dict[str, tuple[Target, ...]] = {
     "node-dynamic": _OWN_MEMORY,
     "tcp": (
         Mean("stock", 10),
-        Within(f"{_SINGLES}, lock_put and lock_get", (*SINGLE_OPERATIONS, "lock_put", "lock_get"),
-               1.25, ROUND_TRIP),
+        Within(f"{_SINGLES} and lock_get", (*SINGLE_OPERATIONS, "lock_get"), 1.25, ROUND_TRIP),
+        # Under leniency an exclusive lock is held on return, which is one more round trip.
+        Strict(Within("lock_put", ("lock_put",), 1.25, ROUND_TRIP)),
         Within(_SINGLES, SINGLE_OPERATIONS, 1.15, ROUND_TRIP),
         Within("bursts", BURSTS, 5, ROUND_TRIP), Within("bursts", BURSTS, 4, ROUND_TRIP),
         Within(_LARGE, MEBIBYTES, 1.3, "limit_send_1m"), NotBehind(at_least_a_round_trip=True)),

@@ -39,8 +39,9 @@ class Plan:
 
 def _beyond_local(variant: str) -> list[Plan]:
     return [
-        Plan(Build(hosts.REFERENCE, variant), ci=("node", "tcp", "sim-minimal"),
-             light=("copy", "message", "ofi-shm", "pml-ucx", "ucx-shm", "sim-strict")),
+        Plan(Build(hosts.REFERENCE, variant), ci=("node", "tcp"),
+             light=("copy", "message", "ofi-shm", "pml-ucx", "ucx-shm", "sim-minimal",
+                    "sim-strict")),
         Plan(Build(hosts.system_host(), variant), ci=_QUICK_SETUPS),
         Plan(Build(hosts.REFERENCE, "asan"), ci=("tcp",), light=("sim-ugni",)),
         Plan(Build(hosts.REFERENCE, "tsan"), ci=("node", "tcp", "sim-ugni"), only="model_*threads"),
