@@ -42,6 +42,7 @@ typedef struct {
     uint64_t value, expected;
     uint64_t *result; /* for its former value, or NULL */
     osc_rdma_completion_t *completion;
+    bool is_optional; /* if the network does not accept it at once, it ends undone */
 } osc_rdma_control_op_t;
 
 /* What becomes of a deferred exclusive lock that its target cannot grant at once. */

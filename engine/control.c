@@ -40,12 +40,6 @@ static osc_rdma_transfer_t *begin_update(osc_rdma_nic_endpoint_t *endpoint,
     return transfer;
 }
 
-static void post_counted(osc_rdma_transfer_t *transfer, osc_rdma_completion_t *completion)
-{
-    osc_rdma_completion_hold(transfer->completion = completion);
-    osc_rdma_transfer_post(transfer);
-}
-
 void osc_rdma_nic_control(osc_rdma_endpoint_t *super, const osc_rdma_control_op_t *op)
 {
     osc_rdma_nic_endpoint_t *endpoint = osc_rdma_nic_endpoint(super);
@@ -61,7 +55,12 @@ void osc_rdma_nic_control(osc_rdma_endpoint_t *super, const osc_rdma_control_op_
     } else {
         transfer = begin_update(endpoint, op);
     }
-    post_counted(transfer, op->completion);
+    osc_rdma_completion_hold(transfer->completion = op->completion);
+    if (!op->is_optional) {
+        osc_rdma_transfer_post(transfer);
+    } else if (OMPI_SUCCESS != osc_rdma_transfer_try_post(transfer)) {
+        osc_rdma_transfer_cancel(transfer);
+    }
     osc_rdma_thread_unlock(&nic->lock);
     /* A software NIC works only while it is polled, and we may be about to leave MPI. */
     if (&context->background == op->completion && NULL != nic->device->driver.poll) {
@@ -83,7 +82,8 @@ static int read_private(osc_rdma_endpoint_t *super, osc_rdma_extent_t remote, co
         if (NULL != key) {
             osc_rdma_transfer_use_key(transfer, key);
         }
-        post_counted(transfer, &done);
+        osc_rdma_completion_hold(transfer->completion = &done);
+        osc_rdma_transfer_post(transfer);
     }
     osc_rdma_thread_unlock(&endpoint->iface->nic->lock);
     osc_rdma_wait_for(&done, super->peer->context, super->peer->rank);

@@ -9,6 +9,9 @@ enum { RANKS = OSC_RDMA_RANKS_PER_ROLL_WORD };
 /* A switch takes two steps: one as it begins, and one as it ends. */
 #define STEP (UINT64_C(1) << RANKS)
 
+/* It shows no mode, and is never the answer to a rank that is yet to enrol. */
+#define UNANSWERED UINT64_MAX
+
 static osc_rdma_mode_t mode_in(uint64_t word)
 {
     static const osc_rdma_mode_t modes[]
@@ -30,12 +33,13 @@ static void on_answer(osc_rdma_completion_t *visit)
 {
     osc_rdma_lease_t *lease = OSC_RDMA_CONTAINER(visit, osc_rdma_lease_t, visit);
     osc_rdma_completion_t *background = &lease->context->background;
+    lease->enrolled |= UNANSWERED != lease->answer;
     OSC_RDMA_STORE(&lease->grant, 4 * lease->revocations + mode_in(lease->answer));
     osc_rdma_end_turn(&lease->renewing);
     osc_rdma_completion_release(background);
 }
 
-void osc_rdma_lease_ask(osc_rdma_lease_t *lease)
+static void start_visit(osc_rdma_lease_t *lease, bool is_optional)
 {
     const size_t rank = (size_t) lease->context->rank;
     if (OSC_RDMA_NO_MODE != osc_rdma_lease_mode(lease)
@@ -43,7 +47,7 @@ void osc_rdma_lease_ask(osc_rdma_lease_t *lease)
         return;
     }
     const uint64_t bit = lease->enrolled ? 0 : UINT64_C(1) << rank % RANKS;
-    lease->enrolled = true;
+    lease->answer = UNANSWERED;
     /* First, so that a switch which follows our visit changes it. */
     lease->revocations
         = __atomic_load_n(&osc_rdma_lease_words(lease)->revocations, __ATOMIC_SEQ_CST);
@@ -54,14 +58,20 @@ void osc_rdma_lease_ask(osc_rdma_lease_t *lease)
                                                    .word = roll_word(lease, rank / RANKS),
                                                    .value = bit,
                                                    .result = &lease->answer,
-                                                   .completion = &lease->visit});
+                                                   .completion = &lease->visit,
+                                                   .is_optional = is_optional});
     osc_rdma_completion_release(&lease->visit);
+}
+
+void osc_rdma_lease_ask(osc_rdma_lease_t *lease)
+{
+    start_visit(lease, true);
 }
 
 osc_rdma_mode_t osc_rdma_lease_renew(osc_rdma_lease_t *lease)
 {
     osc_rdma_wait_t wait = osc_rdma_wait(lease->context, "an answer from", 0);
-    osc_rdma_lease_ask(lease);
+    start_visit(lease, false);
     while (OSC_RDMA_NO_MODE == osc_rdma_lease_mode(lease) && OSC_RDMA_LOAD(&lease->renewing)) {
         osc_rdma_wait_step(&wait);
     }

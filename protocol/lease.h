@@ -65,7 +65,8 @@ OSC_RDMA_INLINE bool osc_rdma_lease_enter(const osc_rdma_lease_t *lease, osc_rdm
     return false;
 }
 
-/* Starts a visit to rank 0, unless the lease is good or one is under way. */
+/* Starts a visit to rank 0, unless the lease is good or one is under way. It gives up if the
+ * network is not ready, since making a connection may need rank 0's CPU. */
 void osc_rdma_lease_ask(osc_rdma_lease_t *lease);
 
 /* Waits for it too, and returns the mode. */
