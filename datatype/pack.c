@@ -40,9 +40,15 @@ void osc_rdma_move_long(void *to, const void *from, size_t bytes)
 OSC_RDMA_INLINE void copy_blocks_of(size_t length, char *to, ptrdiff_t to_stride, const char *from,
                                     ptrdiff_t from_stride, size_t count)
 {
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        memcpy(to + (ptrdiff_t) i * to_stride, from + (ptrdiff_t) i * from_stride, length);
+    /* Four at a time, or the loop's speed depends on where in a line of code it happens to lie. */
+    for (; count >= 4; count -= 4, to += 4 * to_stride, from += 4 * from_stride) {
+        memcpy(to, from, length);
+        memcpy(to + to_stride, from + from_stride, length);
+        memcpy(to + 2 * to_stride, from + 2 * from_stride, length);
+        memcpy(to + 3 * to_stride, from + 3 * from_stride, length);
+    }
+    for (; 0 != count; count--, to += to_stride, from += from_stride) {
+        memcpy(to, from, length);
     }
 }
 

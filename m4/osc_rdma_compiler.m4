@@ -21,8 +21,6 @@ AC_DEFUN([OSC_RDMA_COMPILER_FLAGS], [
     OSC_RDMA_CFLAGS="-std=gnu11 -O2 -Wall -Wextra -pthread -fvisibility=hidden -fno-strict-aliasing"
     OSC_RDMA_TRY_FLAG([-mcx16])
     OSC_RDMA_TRY_FLAG([-fno-plt])
-    dnl A strided copy takes half as long again if its short loop straddles two lines of code.
-    OSC_RDMA_TRY_FLAG([-falign-loops=64])
     dnl GCC clears a small struct with a string instruction that takes as long as a small put.
     OSC_RDMA_TRY_FLAG([-mmemset-strategy=unrolled_loop:256:noalign,libcall:-1:noalign])
     AS_IF([test "$enable_werror" = yes], [OSC_RDMA_CFLAGS="$OSC_RDMA_CFLAGS -Werror"])
