@@ -31,7 +31,7 @@ OSC_RDMA_INLINE osc_rdma_peer_t *osc_rdma_mapped_lock_peer(const osc_rdma_window
     osc_rdma_peer_t *peer = (unsigned) rank < (unsigned) window->context.size
                                 ? osc_rdma_peer_known(&window->context, rank)
                                 : NULL;
-    return NULL != peer && peer->needs_no_flush && !window->observed ? peer : NULL;
+    return NULL != peer && peer->locks_in_place && !window->observed ? peer : NULL;
 }
 
 /* Takes a lock that nobody else wants, or leaves no trace. */

@@ -113,7 +113,9 @@ static OSC_RDMA_OUT_OF_LINE int unlock_otherwise(int rank, ompi_win_t *win)
 {
     osc_rdma_window_t *window = osc_rdma_window_of(win);
     osc_rdma_peer_t *peer = osc_rdma_mapped_lock_peer(window, rank);
-    if (NULL != peer && opal_using_threads()) {
+    if (NULL != peer) {
+        osc_rdma_note_call("MPI_Win_unlock");
+        osc_rdma_peer_flush(peer, OSC_RDMA_REMOTE);
         osc_rdma_thread_lock(&window->lock);
         const bool unlocked = osc_rdma_unlock_fast(window, peer);
         osc_rdma_thread_unlock(&window->lock);
@@ -129,7 +131,8 @@ int osc_rdma_win_unlock(int rank, ompi_win_t *win)
 {
     osc_rdma_window_t *window = osc_rdma_window_of(win);
     osc_rdma_peer_t *peer = osc_rdma_mapped_lock_peer(window, rank);
-    return OPAL_LIKELY(NULL != peer && !opal_using_threads() && osc_rdma_unlock_fast(window, peer))
+    return OPAL_LIKELY(NULL != peer && peer->needs_no_flush && !opal_using_threads()
+                       && osc_rdma_unlock_fast(window, peer))
                ? osc_rdma_completed(window, "MPI_Win_unlock")
                : unlock_otherwise(rank, win);
 }

@@ -38,7 +38,8 @@ struct osc_rdma_peer {
     bool direct_data;            /* a put or get in that range is a plain copy */
     bool direct_accumulate;      /* and an accumulate a plain reduction under the lock */
     bool needs_no_flush;
-    bool mapped; /* we may load from and store to its window, whatever its endpoint does */
+    bool locks_in_place; /* its lock is a word that we take with our own atomics */
+    bool mapped;         /* we may load from and store to its window, whatever its endpoint does */
     osc_rdma_peer_epoch_t epoch;
 
     osc_rdma_context_t *context;

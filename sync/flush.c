@@ -13,7 +13,8 @@ void osc_rdma_flush_endpoints(osc_rdma_window_t *window, const osc_rdma_peer_t *
     } else {
         osc_rdma_peer_flush(peer, scope);
     }
-    osc_rdma_fence_for_flush(remotely);
+    const bool may_have_stored = NULL == peer || peer->mapped || window->context.dynamic;
+    osc_rdma_fence_for_flush(remotely && may_have_stored);
 }
 
 int osc_rdma_flush(osc_rdma_window_t *window, const osc_rdma_sync_call_t *call)

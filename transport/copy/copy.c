@@ -107,6 +107,7 @@ static osc_rdma_endpoint_t *connect_to(osc_rdma_iface_t *iface, osc_rdma_peer_t 
     *endpoint
         = (osc_rdma_copy_endpoint_t){{&osc_rdma_copy_endpoint_ops, peer},
                                      ((osc_rdma_copy_iface_t *) iface)->neighbours[peer->slot]};
+    peer->locks_in_place = NULL != peer->control;
     return &endpoint->super;
 }
 

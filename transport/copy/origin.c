@@ -242,14 +242,15 @@ void osc_rdma_copy_flush_all(osc_rdma_iface_t *iface, osc_rdma_scope_t scope)
         return;
     }
     osc_rdma_outbox_t *outbox;
+    osc_rdma_outbox_t *next;
     osc_rdma_thread_lock(lock);
-    OPAL_LIST_FOREACH (outbox, &osc_rdma_outboxes.active, osc_rdma_outbox_t) {
-        outbox->flush_goal = must_drain(outbox, scope) ? outbox->opened : outbox->flush_goal;
+    OPAL_LIST_FOREACH_SAFE (outbox, next, &osc_rdma_outboxes.active, osc_rdma_outbox_t) {
+        if (must_drain(outbox, scope)) {
+            outbox->flush_goal = outbox->opened;
+            (void) osc_rdma_outbox_advance(outbox); /* so that all neighbours work at once */
+        }
     }
     for (osc_rdma_peer_t *peer; NULL != (peer = first_unflushed(iface->context));) {
-        if (opal_list_get_size(&osc_rdma_outboxes.active) > 1) {
-            (void) osc_rdma_outboxes_advance(); /* so that all neighbours work at once */
-        }
         drain(peer);
     }
     osc_rdma_thread_unlock(lock);

@@ -75,7 +75,7 @@ static osc_rdma_endpoint_t *connect_to(osc_rdma_iface_t *iface, osc_rdma_peer_t 
     if (NULL != endpoint) {
         *endpoint = (osc_rdma_endpoint_t){&endpoint_ops, peer};
         peer->direct_data = !(context->on_device && peer->rank == context->rank);
-        peer->needs_no_flush = !context->nic_atomics;
+        peer->needs_no_flush = peer->locks_in_place = !context->nic_atomics;
         peer->direct_accumulate = peer->direct_data && !context->nic_atomics && !context->lock_free;
     }
     return endpoint;
