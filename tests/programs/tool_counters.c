@@ -29,6 +29,9 @@ static void check_counters(window *w, window *idle)
         MPI_Get(&old[i], 1, MPI_INT, peer, 0, 1, MPI_INT, w->win);
         MPI_Win_flush(peer, w->win);
     }
+    /* On a NIC a lone atomic takes the lock until the window's mode is known; this waits for it. */
+    MPI_Get_accumulate(NULL, 0, MPI_INT, old, 2, MPI_INT, peer, 0, 2, MPI_INT, MPI_NO_OP, w->win);
+    MPI_Win_flush(peer, w->win);
     MPI_Fetch_and_op(data, old, MPI_INT, peer, 0, MPI_SUM, w->win);
     MPI_Win_unlock(peer, w->win);
 
@@ -36,7 +39,7 @@ static void check_counters(window *w, window *idle)
     CHECK(value_of(idle_puts), 0);
     CHECK(value_of(bytes), BURST * sizeof data);
     CHECK(value_of(fetches), 1);
-    CHECK(value_of(locked), !has_route(w->win, "node:rdma"));
+    CHECK(value_of(locked), has_route(w->win, "node:rdma") ? 0 : 2);
     CHECK(value_of(waited) > 0, true);
     CHECK(value_of(put_retries) > 0, has_route(w->win, "node:rdma"));
     CHECK(value_of(get_retries) > 0, has_route(w->win, "node:rdma"));
