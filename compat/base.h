@@ -125,6 +125,16 @@ OSC_RDMA_INLINE void osc_rdma_light_fence(void)
     __atomic_thread_fence(__ATOMIC_ACQ_REL);
 }
 
+/* Starts to take a cache line for writing. GCC's builtin only reads, unless told the processor. */
+OSC_RDMA_INLINE void osc_rdma_prefetch_for_write(const void *address)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *) address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 static inline uint64_t osc_rdma_nanoseconds(void)
 {
     struct timespec now;

@@ -79,6 +79,7 @@ static int serve(osc_rdma_slot_t *slot)
     if (sequence == slot->answer.sequence) {
         return 0;
     }
+    osc_rdma_prefetch_for_write(&slot->answer); /* it travels while we work */
     if (sequence == OSC_RDMA_LOAD(&slot->claimed)) {
         OSC_RDMA_STORE(&slot->answer.sequence, sequence);
         return 1;

@@ -93,6 +93,9 @@ bool osc_rdma_outbox_open(osc_rdma_peer_t *peer)
     if (buffer >= OSC_RDMA_BUFFERS) {
         return false;
     }
+    if (NULL != outbox->slot && osc_rdma_outbox_is_idle(outbox)) {
+        osc_rdma_prefetch_for_write(&outbox->slot->request); /* a flush may follow at once */
+    }
     count_opened(outbox);
     osc_rdma_outboxes.buffers_used |= 1U << buffer;
     outbox->open_peer = peer;
