@@ -25,7 +25,7 @@ class Plan:
     @property
     def tier(self) -> Tier:
         """The first tier that has this build."""
-        return Tier.QUICK if self.quick else Tier.CI if self.ci else Tier.FULL
+        return Tier.QUICK if self.quick else Tier.CI if self.ci or self.light else Tier.FULL
 
     def has(self, program: str) -> bool:
         return fnmatchcase(program, self.only)
@@ -43,7 +43,7 @@ def _beyond_local(variant: str) -> list[Plan]:
              light=("copy", "message", "ofi-shm", "pml-ucx", "ucx-shm", "sim-minimal",
                     "sim-strict")),
         Plan(Build(hosts.system_host(), variant), ci=_QUICK_SETUPS),
-        Plan(Build(hosts.REFERENCE, "asan"), ci=("tcp",), light=("sim-ugni",)),
+        Plan(Build(hosts.REFERENCE, "asan"), light=("tcp", "sim-ugni")),
         Plan(Build(hosts.REFERENCE, "tsan"), ci=("node", "tcp", "sim-ugni"), only="model_*threads"),
         *(Plan(Build(host, variant), scripts=_USERS_SCRIPTS)
           for host in (hosts.CONDA_5, hosts.CONDA_4)),

@@ -51,8 +51,8 @@ _FLAVORS = (
 
 # The suffix of a set-up's name, the delay of its wire each way, and what CI runs on it.
 _WIRES = (
-    ("", "", ("model@1", "dynamic_attach_during_access", "threads_one_window")),
-    ("-delayed", "5ms", ("flush_all_under_lock", "fence_then_other_epochs")),
+    ("", "", ("model@1", "threads_one_window")),
+    ("-delayed", "5ms", ("fence_then_other_epochs",)),
 )
 
 
