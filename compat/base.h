@@ -20,6 +20,7 @@
 #include "ompi/mca/osc/base/base.h"
 #include "ompi/op/op.h"
 #include "opal/align.h"
+#include "opal/prefetch.h"
 #include "opal/runtime/opal_progress.h"
 #include "opal/util/output.h"
 
@@ -125,13 +126,13 @@ OSC_RDMA_INLINE void osc_rdma_light_fence(void)
     __atomic_thread_fence(__ATOMIC_ACQ_REL);
 }
 
-/* Starts to take a cache line for writing. GCC's builtin only reads, unless told the processor. */
+/* Starts to take a cache line for writing. On generic x86-64, OPAL_PREFETCH only reads it. */
 OSC_RDMA_INLINE void osc_rdma_prefetch_for_write(const void *address)
 {
 #ifdef __x86_64__
     __asm__("prefetchw %0" : : "m"(*(const char *) address));
 #else
-    __builtin_prefetch(address, 1);
+    OPAL_PREFETCH(address, 1, 3);
 #endif
 }
 
