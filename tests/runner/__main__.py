@@ -71,7 +71,7 @@ def _parse_arguments() -> argparse.Namespace:
 def _all_tests(options: argparse.Namespace, plans: list[Plan]) -> Iterator[Test]:
     """Yields the long tests first, so that the run does not end waiting for one."""
     overrides = Overrides(options.stock, assignments(" ".join(options.mca)), options.limit)
-    launchers = [Launcher(each, setup, overrides) for each in plans for setup in SETUPS.values()]
+    launchers = [Launcher(each, SETUPS[name], overrides) for each in plans for name in each.setups]
     unsanitized = [each for each in launchers if not each.build.is_sanitized]
     if not options.stock:
         yield from scripts.tests([each for each in plans if not each.build.is_sanitized])

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from . import hosts
 from .component import Build
 from .model import Tier
+from .setups import SETUPS
 
 _QUICK_SETUPS = ("node", "tcp", "sim-ugni")
 _USERS_SCRIPTS = ("install_check", "install_module", "install_wrapper", "parameters*", "wrong_host")
@@ -19,6 +20,7 @@ class Plan:
     ci: tuple[str, ...] = ()
     quick: tuple[str, ...] = ()
     light: tuple[str, ...] = ()  # on these CI runs tests/programs, but not tests/cases
+    setups: tuple[str, ...] = tuple(SETUPS)  # those that it has at all
     only: str = "*"  # a pattern for the programs and unit tests that it has at all
     scripts: tuple[str, ...] = ("*",)  # the same for tests/scripts
 
@@ -45,7 +47,8 @@ def _beyond_local(variant: str) -> list[Plan]:
         Plan(Build(hosts.system_host(), variant), ci=_QUICK_SETUPS),
         Plan(Build(hosts.REFERENCE, "asan"), light=("tcp", "sim-ugni")),
         Plan(Build(hosts.REFERENCE, "tsan"), ci=("node", "tcp", "sim-ugni"), only="model_*threads"),
-        *(Plan(Build(host, variant), scripts=_USERS_SCRIPTS)
+        # The same releases again, so one set-up for each kind of transport shows what differs.
+        *(Plan(Build(host, variant), setups=_QUICK_SETUPS, scripts=_USERS_SCRIPTS)
           for host in (hosts.CONDA_5, hosts.CONDA_4)),
     ]
 
