@@ -76,6 +76,8 @@ osc_rdma_sources = \
 	observe/check/site.h \
 	observe/check/spans.c \
 	observe/check/spans.h \
+	observe/check/stack.c \
+	observe/check/stack.h \
 	observe/check/stores.c \
 	observe/check/sync.c \
 	observe/report/job.c \

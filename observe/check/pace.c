@@ -7,8 +7,9 @@ enum {
     SHORTEST_PAUSE = 100000,
     NAP = 50000,
     SHORTEST_INTERLUDE = 10000000,
-    FREE_PAUSES = 1000000000,
+    FREE_PAUSES = 300000000,
     RUN_TIME_PER_PAUSE = 10, /* beyond those */
+    ALLOWANCE_PER_PAUSE = 6, /* so that some is left for the sites that come later */
 };
 
 static bool has_polled;
@@ -56,24 +57,27 @@ uint64_t osc_rdma_pace_interlude(void)
     return OSC_RDMA_PEEK(&interlude);
 }
 
-static bool may_pause(void)
+/* How long this rank may yet pause for, in all. */
+static uint64_t allowance(void)
 {
     const uint64_t now = osc_rdma_nanoseconds();
     uint64_t first = 0;
-    if (__atomic_compare_exchange_n(&first_use, &first, now, false, __ATOMIC_RELAXED,
-                                    __ATOMIC_RELAXED)
-        || first > now) {
-        return true;
-    }
-    return OSC_RDMA_PEEK(&paused) < FREE_PAUSES + (now - first) / RUN_TIME_PER_PAUSE;
+    const bool is_first = __atomic_compare_exchange_n(&first_use, &first, now, false,
+                                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    const uint64_t run_time = is_first || first > now ? 0 : now - first;
+    const uint64_t earned = FREE_PAUSES + run_time / RUN_TIME_PER_PAUSE;
+    const uint64_t spent = OSC_RDMA_PEEK(&paused);
+    return earned > spent ? earned - spent : 0;
 }
 
 osc_rdma_effort_t osc_rdma_effort_for(osc_rdma_site_t *site)
 {
     const uint64_t use = __atomic_add_fetch(&site->uses, 1, __ATOMIC_RELAXED);
     const bool is_milestone = 0 == (use & (use - 1));
-    const bool pauses = is_milestone && FIRST_PAUSE / use >= SHORTEST_PAUSE && may_pause();
-    return (osc_rdma_effort_t){use <= PROBED_USES || is_milestone, pauses ? FIRST_PAUSE / use : 0};
+    const uint64_t pause
+        = is_milestone ? osc_rdma_min(FIRST_PAUSE / use, allowance() / ALLOWANCE_PER_PAUSE) : 0;
+    return (osc_rdma_effort_t){use <= PROBED_USES || is_milestone,
+                               pause >= SHORTEST_PAUSE ? pause : 0};
 }
 
 void osc_rdma_sleep(uint64_t nanoseconds)

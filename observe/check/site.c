@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "observe/check/site.h"
 
-#include <execinfo.h>
 #include <stdio.h>
 
 #include "common/thread_lock.h"
@@ -9,10 +8,10 @@
 #include "observe/check/digest.h"
 #include "observe/check/frame.h"
 #include "observe/check/python.h"
+#include "observe/check/stack.h"
 #include "opal/class/opal_hash_table.h"
 
-/* Our own frames and the library's come first, and are some eight at most. */
-enum { DEPTH = 12, MOST_CALLERS = 4, MOST_ENTRIES = 8192 };
+enum { MOST_CALLERS = 4, MOST_ENTRIES = 8192 };
 
 static osc_rdma_thread_lock_t lock;
 static opal_hash_table_t sites;  /* by id */
@@ -65,10 +64,10 @@ static osc_rdma_site_t *enter(uint64_t id, const void *text, size_t bytes)
     return NULL != site ? site : &beyond_count;
 }
 
-static void add_callers(osc_rdma_site_text_t *text, void *const *stack, int depth, bool has_python)
+static void add_callers(osc_rdma_site_text_t *text, const osc_rdma_stack_t *stack, bool has_python)
 {
-    for (int i = 0, callers = 0; i < depth && callers < MOST_CALLERS; i++) {
-        const osc_rdma_frame_t *frame = frame_at(stack[i]);
+    for (int i = 0, callers = 0; i < stack->depth && callers < MOST_CALLERS; i++) {
+        const osc_rdma_frame_t *frame = frame_at(stack->returns[i]);
         if (has_python && frame->is_mpi4py) {
             return;
         }
@@ -79,12 +78,12 @@ static void add_callers(osc_rdma_site_text_t *text, void *const *stack, int dept
     }
 }
 
-static OSC_RDMA_OUT_OF_LINE osc_rdma_site_t *make(const char *call, void *const *stack, int depth,
+static OSC_RDMA_OUT_OF_LINE osc_rdma_site_t *make(const char *call, const osc_rdma_stack_t *stack,
                                                   const char *python)
 {
     osc_rdma_site_text_t text = {0};
     (void) snprintf(text.call, sizeof text.call, "%s", call);
-    add_callers(&text, stack, depth, '\0' != python[0]);
+    add_callers(&text, stack, '\0' != python[0]);
     if ('\0' != python[0]) {
         osc_rdma_add_caller(text.callers, sizeof text.callers, "%s", python);
     }
@@ -94,13 +93,13 @@ static OSC_RDMA_OUT_OF_LINE osc_rdma_site_t *make(const char *call, void *const 
 
 osc_rdma_site_t *osc_rdma_site_here(const char *call)
 {
-    void *stack[DEPTH];
+    osc_rdma_stack_t stack;
     char python[240];
     osc_rdma_digest_t digest = {.hash = (uintptr_t) call};
-    const int depth = backtrace(stack, DEPTH);
+    osc_rdma_stack_here(&stack);
     python[0] = '\0';
     osc_rdma_python_add_callers(python, sizeof python);
-    osc_rdma_digest_add(&digest, stack, (size_t) depth * sizeof stack[0]);
+    osc_rdma_digest_add(&digest, stack.returns, (size_t) stack.depth * sizeof stack.returns[0]);
     osc_rdma_digest_add(&digest, python, strlen(python));
     const uint64_t key = osc_rdma_digest_end(&digest);
 
@@ -110,7 +109,7 @@ osc_rdma_site_t *osc_rdma_site_here(const char *call)
         if (opal_hash_table_get_size(&stacks) >= MOST_ENTRIES) {
             (void) opal_hash_table_remove_all(&stacks);
         }
-        site = make(call, stack, depth, python);
+        site = make(call, &stack, python);
         (void) opal_hash_table_set_value_uint64(&stacks, key, site);
     }
     osc_rdma_thread_unlock(&lock);
