@@ -1,9 +1,11 @@
 /* ranks: 2 */
 /* setups: node tcp sim-ugni */
+/* mca: osc=rdma,sm */
 /* limit: 600 */
 /* slow */
 /* 10,000 windows, made, used and freed one after another, leave no memory, descriptor, mapping or
- * file. The simulated NIC also fails the job if they leave a registration. */
+ * file. The simulated NIC also fails the job if they leave a registration. osc/ucx is left out,
+ * since on 5.0.7 it grows the heap even by declining windows. */
 #include <unistd.h>
 
 #include "resources.h"

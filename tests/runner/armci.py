@@ -37,7 +37,7 @@ def _listed_programs() -> list[Path]:
 
 
 def _compiler(host: Host) -> list[str]:
-    return [str(host.program("mpicc")), "-O1", "-g", "-w",
+    return [*outside.WITH_SYSTEM_COMPILER, str(host.program("mpicc")), "-O1", "-g", "-w",
             f"-I{outside.build_directory('armci', host)}", f"-I{_source() / 'src'}"]
 
 

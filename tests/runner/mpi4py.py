@@ -33,7 +33,8 @@ def _package(host: Host) -> Path:
             print(f"Building mpi4py for Open MPI {host.name}", flush=True)
             with outside.scratch_beside(package) as scratch:
                 shutil.copytree(_suite().parent, scratch / "source")
-                output_of(["env", f"PYTHONPATH={outside.source_of('cython')}", "CFLAGS=-O0",
+                output_of([*outside.WITH_SYSTEM_COMPILER, "CFLAGS=-O0",
+                           f"PYTHONPATH={outside.source_of('cython')}",
                            f"MPICC={host.program('mpicc')}", PYTHON, "-B", "setup.py", "build",
                            "--build-lib", scratch / package.name], scratch / "source")
     return package

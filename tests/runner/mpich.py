@@ -58,7 +58,8 @@ def _datatype_runs() -> Iterator[list[str]]:
 def _compiler(host: Host) -> list[str]:
     directories = (outside.build_directory("mpich", host) / "include", _suite() / "include",
                    _suite() / "dtpools" / "include", _suite() / "rma")
-    return [str(host.program("mpicc")), "-O0", "-g", "-w", *(f"-I{d}" for d in directories)]
+    return [*outside.WITH_SYSTEM_COMPILER, str(host.program("mpicc")), "-O0", "-g", "-w",
+            *(f"-I{d}" for d in directories)]
 
 
 @once

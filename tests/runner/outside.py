@@ -16,6 +16,9 @@ HOST_NOISE = (
     "OSC UCX component priority set inside component query failed",  # from 5.0.7, with stock too
 )
 
+# Begins a command that uses mpicc. conda's would call a compiler that we do not install.
+WITH_SYSTEM_COMPILER = ("env", "OMPI_CC=cc")
+
 
 def source_of(suite: str) -> Path:
     return Path(library_script("fetch-source", suite))

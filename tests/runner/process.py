@@ -17,6 +17,9 @@ from .steps import Command, quoted
 SKIP_STATUS = 77
 GRACE_SECONDS = 3
 
+# This machine's own network is no part of a test. Pretend hosts name their interface themselves.
+_LOOPBACK = {"OMPI_MCA_btl_tcp_if_include": "lo"}
+
 interrupted = threading.Event()
 
 
@@ -63,7 +66,7 @@ def run(attempt: Attempt, command: Command, limit: float,
         log.flush()
         output_start, start = log.tell(), time.monotonic()
         child = subprocess.Popen(command, cwd=directory or attempt.scratch, start_new_session=True,
-                                 env={**os.environ, "TMPDIR": str(attempt.scratch)},
+                                 env={**os.environ, **_LOOPBACK, "TMPDIR": str(attempt.scratch)},
                                  stdin=subprocess.DEVNULL, stdout=log, stderr=log)
     while not _ends_within(child, 0.2):
         if interrupted.is_set() or time.monotonic() - start > limit:
