@@ -118,6 +118,22 @@ static kind_t kind_of(const char *base, MPI_Aint size)
     return 0 != size ? PRIVATE : EMPTY;
 }
 
+/* It may open a socket, which must not take the place of an output that the program has closed. */
+static void gather_members(const member_t *mine, member_t *all, MPI_Comm comm)
+{
+    int plugs[STDERR_FILENO + 1], count = 0, plug;
+    while ((plug = open("/dev/null", O_RDONLY)) >= 0 && plug <= STDERR_FILENO) {
+        plugs[count++] = plug;
+    }
+    if (plug >= 0) {
+        close(plug);
+    }
+    PMPI_Allgather(mine, sizeof *mine, MPI_BYTE, all, sizeof *mine, MPI_BYTE, comm);
+    while (count > 0) {
+        close(plugs[--count]);
+    }
+}
+
 /* Collective. It runs before the window is created, so that it hides no race that follows. */
 static peers_t find_peers(MPI_Comm comm, kind_t kind)
 {
@@ -134,7 +150,7 @@ static peers_t find_peers(MPI_Comm comm, kind_t kind)
     member_t mine = {.kind = kind}, all[size];
     bool some_mappable = false, some_private = false;
     gethostname(mine.host, sizeof mine.host - 1);
-    PMPI_Allgather(&mine, sizeof mine, MPI_BYTE, all, sizeof mine, MPI_BYTE, comm);
+    gather_members(&mine, all, comm);
     for (int other = 0; other < size; other++) {
         bool same_host = 0 == strcmp(all[other].host, mine.host);
         peers.on_node |= same_host && other != rank;
