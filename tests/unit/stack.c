@@ -13,13 +13,16 @@ static volatile int turns[3];
 
 static OSC_RDMA_OUT_OF_LINE void compare(void)
 {
-    void *expected[OSC_RDMA_STACK_DEPTH];
+    void *all[2 * OSC_RDMA_STACK_DEPTH];
     osc_rdma_stack_t stack;
     osc_rdma_stack_here(&stack);
-    const int depth = backtrace(expected, OSC_RDMA_STACK_DEPTH);
-    CHECK(stack.depth, depth);
-    for (int i = 1; i < depth; i++) {
-        CHECK((uintptr_t) stack.returns[i], (uintptr_t) expected[i]);
+    const int found = backtrace(all, 2 * OSC_RDMA_STACK_DEPTH);
+
+    /* AddressSanitizer wraps backtrace, which then begins with one more frame. */
+    const int extra = all[1] != __builtin_return_address(0);
+    CHECK(stack.depth, osc_rdma_min(found - extra, OSC_RDMA_STACK_DEPTH));
+    for (int i = 1; i < stack.depth; i++) {
+        CHECK((uintptr_t) stack.returns[i], (uintptr_t) all[extra + i]);
     }
 }
 
