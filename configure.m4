@@ -1,5 +1,7 @@
 dnl The build inside an Open MPI source tree, as ompi/mca/osc/rdma. Outside one, see configure.ac.
 
+m4_include([ompi/mca/osc/rdma/m4/osc_rdma_libbacktrace.m4])
+
 dnl The component reaches its peers through the BML's endpoints.
 AC_DEFUN([MCA_ompi_osc_rdma_POST_CONFIG], [
     AS_IF([test "$1" = "1"], [OMPI_REQUIRE_ENDPOINT_TAG([BML])])
@@ -19,6 +21,10 @@ AC_DEFUN([MCA_ompi_osc_rdma_CONFIG], [
     CPPFLAGS=$osc_rdma_saved_CPPFLAGS
     AS_IF([test $osc_rdma_has_ucx = yes], [osc_rdma_CPPFLAGS="$osc_rdma_CPPFLAGS -DOSC_RDMA_HAVE_UCX"],
           [osc_rdma_CPPFLAGS= osc_rdma_LDFLAGS= osc_rdma_LIBS=])
+    OSC_RDMA_FIND_LIBBACKTRACE
+    dnl Libtool hands a linked-in component's libraries on to libmpi, but not its linker flags.
+    AS_IF([test $osc_rdma_has_libbacktrace = yes],
+          [OMPI_LIBMPI_EXTRA_LDFLAGS="$OMPI_LIBMPI_EXTRA_LDFLAGS -Wl,--exclude-libs,libbacktrace.a"])
     dnl From version 6 libmpi holds only the bindings, and a program may have libmpi_abi instead.
     AS_IF([test "$OMPI_MAJOR_VERSION" -ge 6],
           [osc_rdma_host_library=open_mpi], [osc_rdma_host_library=$OMPI_LIBMPI_NAME])
