@@ -22,7 +22,6 @@ import signal
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 from . import (apps, armci, coverage, lint, mpi4py, mpich, opencoarrays, plan, programs, roce,
                scripts, units)
@@ -89,15 +88,10 @@ def _all_tests(options: argparse.Namespace, plans: list[Plan]) -> Iterator[Test]
     yield from roce.tests(plans, overrides)
 
 
-def _alone_if_its_setup_is(test: Test) -> Test:
-    setup = SETUPS.get(test.name.split("/")[1])
-    return replace(test, alone=True) if setup and setup.alone else test
-
-
 def _choose(options: argparse.Namespace, plans: list[Plan]) -> list[Test]:
     exclusions = Exclusions()
     chosen, left_out = [], 0
-    for test in map(_alone_if_its_setup_is, _all_tests(options, plans)):
+    for test in _all_tests(options, plans):
         if is_selected(test, options.patterns, options.tier):
             reason = None if options.excluded else exclusions.reason_for(test)
             if options.list:

@@ -54,6 +54,5 @@ def tests(launchers: list[Launcher]) -> Iterator[Test]:
         if not launcher.build.host.is_distribution:  # the one that they are linked to
             continue
         for name, run in (("nwchem", _nwchem), ("mpi4py", _mpi4py), ("coarrays", _coarrays)):
-            yield Test(launcher.name(f"app:{name}"), functools.partial(run, launcher),
-                       Tier.CI if outside.is_on_node_or_tcp(launcher) else Tier.FULL,
-                       heavy=True, prepare=launcher.prepare)
+            yield launcher.test(f"app:{name}", functools.partial(run, launcher),
+                                Tier.CI if outside.is_on_node_or_tcp(launcher) else Tier.FULL)

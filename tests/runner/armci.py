@@ -82,7 +82,6 @@ def tests(launchers: list[Launcher]) -> Iterator[Test]:
         for program in programs:
             # The modes do nothing to the tests of plain MPI.
             for mode in ["default"] if program.parent.name == "mpi" else list(MODES):
-                yield Test(launcher.name(f"armci:{program.name}@{mode}"),
-                           functools.partial(_run, launcher, program, mode),
-                           outside.tier_of(launcher) if mode == "default" else Tier.FULL,
-                           heavy=True, prepare=launcher.prepare)
+                yield launcher.test(f"armci:{program.name}@{mode}",
+                                    functools.partial(_run, launcher, program, mode),
+                                    outside.tier_of(launcher) if mode == "default" else Tier.FULL)

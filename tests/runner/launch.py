@@ -10,7 +10,7 @@ from typing import Optional
 
 from . import compiler, component, process, races
 from .component import Build
-from .model import Attempt, Failure, Skip, Tier
+from .model import Attempt, Failure, Skip, Test, Tier
 from .places import TESTS
 from .plan import Plan
 from .process import Result
@@ -96,13 +96,11 @@ class Launcher:
     def tier(self) -> Tier:
         return self.plan.tier_of(self.setup.name)
 
-    def name(self, program: str) -> str:
-        return f"{self.build.name}/{self.setup.name}/{program}"
-
-    @property
-    def prepare(self) -> Callable[[], None]:
-        step = component.configure if self.overrides.stock else component.install
-        return functools.partial(step, self.build)
+    def test(self, program: str, run: Callable[[Attempt], None], tier: Tier, *,
+             heavy: bool = True, alone: bool = False) -> Test:
+        prepare = component.configure if self.overrides.stock else component.install
+        return Test(f"{self.build.name}/{self.setup.name}/{program}", run, tier, heavy,
+                    alone or self.setup.alone, functools.partial(prepare, self.build))
 
     def on_hosts(self, nodes: int) -> list[str]:
         """Returns the words that run a command on the first of that many pretend hosts."""

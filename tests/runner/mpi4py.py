@@ -58,6 +58,5 @@ def tests(launchers: list[Launcher]) -> Iterator[Test]:
         names = re.findall(r"^class (Test\w+)", (_suite() / f"{module}.py").read_text(), re.M)
         for launcher in filter(outside.is_on_node_or_tcp, launchers):
             for name in names:
-                yield Test(launcher.name(f"mpi4py:{module}.{name}"),
-                           functools.partial(_run, launcher, module, name), Tier.FULL, heavy=True,
-                           prepare=launcher.prepare)
+                yield launcher.test(f"mpi4py:{module}.{name}",
+                                    functools.partial(_run, launcher, module, name), Tier.FULL)

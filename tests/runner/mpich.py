@@ -18,6 +18,9 @@ LIMIT = 180  # as in MPICH's own runner
 # On the ranks that the suite gives it, accfence2_am finds its sums too large and makes no window.
 WINDOWLESS = {"allocmem", "accfence2_am"}
 
+# Beside other jobs each round trip can cost a time slice, and these then overrun the limit.
+MANY_ROUND_TRIPS = {"atomic_rmw_gacc", "large_acc_flush_local", "manyget"}
+
 _CONFIGURATION = "".join(f"#define {macro}\n" for macro in (
     "HAVE_STDARG_H", "HAVE_STDLIB_H", "HAVE_STRING_H", "HAVE_UNISTD_H", "HAVE_MPI_WIN_CREATE",
     "USE_STRICT_MPI", "THREAD_PACKAGE_NAME THREAD_PACKAGE_NONE"))
@@ -110,6 +113,5 @@ def tests(launchers: list[Launcher]) -> Iterator[Test]:
             name = words[0]
             seen[name] += 1
             suffix = f"@{seen[name]}" if totals[name] > 1 else ""
-            yield Test(launcher.name(f"mpich:{name}{suffix}"),
-                       functools.partial(_run, launcher, words),
-                       outside.tier_of(launcher), heavy=True, prepare=launcher.prepare)
+            yield launcher.test(f"mpich:{name}{suffix}", functools.partial(_run, launcher, words),
+                                outside.tier_of(launcher), alone=name in MANY_ROUND_TRIPS)

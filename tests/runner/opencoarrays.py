@@ -62,6 +62,5 @@ def tests(launchers: list[Launcher]) -> Iterator[Test]:
     for launcher in filter(outside.is_on_node_or_tcp, launchers):
         if launcher.build.host.is_distribution:  # the reference is built without Fortran
             for name, job, success in _listed_runs(launcher.build.host):
-                yield Test(launcher.name(f"opencoarrays:{name}"),
-                           functools.partial(_run, launcher, job, success), Tier.FULL, heavy=True,
-                           prepare=launcher.prepare)
+                yield launcher.test(f"opencoarrays:{name}",
+                                    functools.partial(_run, launcher, job, success), Tier.FULL)

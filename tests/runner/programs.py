@@ -62,10 +62,10 @@ def _on(launcher: Launcher, source: Path, header: Header) -> Iterator[Test]:
         return
     runs = header.lines("mca") or [""]
     for number, mca in enumerate(runs, 1):
-        yield Test(launcher.name(source.stem + (f"@{number}" if len(runs) > 1 else "")),
-                   functools.partial(_run, launcher, source, header, mca),
-                   _tier(launcher, source, header), heavy="slow" in header,
-                   alone="alone" in header, prepare=launcher.prepare)
+        yield launcher.test(source.stem + (f"@{number}" if len(runs) > 1 else ""),
+                            functools.partial(_run, launcher, source, header, mca),
+                            _tier(launcher, source, header), heavy="slow" in header,
+                            alone="alone" in header)
 
 
 def tests(launchers: list[Launcher]) -> Iterator[Test]:
