@@ -75,7 +75,13 @@ static int progress_on(osc_rdma_nic_t *nic)
         run_idle_batches(nic);
     }
     note_work(nic);
+    /* Open MPI takes the answer to a look at a lock for progress, and so would not yield. */
+    const bool yields = nic->found_lock_held && opal_progress_yield_when_idle;
+    nic->found_lock_held = false;
     osc_rdma_thread_unlock(&nic->lock);
+    if (yields) {
+        sched_yield();
+    }
     return events;
 }
 

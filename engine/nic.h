@@ -90,6 +90,7 @@ struct osc_rdma_nic {
     opal_list_t open_batches, running_batches; /* oldest first */
     uint64_t batches_started;
     unsigned idle_turns, busy_turns;
+    bool found_lock_held; /* since the last turn of progress */
     uint64_t
         guesses[OSC_RDMA_GUESSES]; /* the values last seen in words, by a hash of their place */
 };

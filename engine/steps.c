@@ -135,6 +135,7 @@ static bool await_turn(osc_rdma_nic_batch_t *batch)
         return false;
     }
     if (!osc_rdma_ticket_is_served(batch->ticket, batch->lock_word)) {
+        batch->endpoint->iface->nic->found_lock_held = true;
         (void) try_add_to_lock(batch, 0);
         return false;
     }
