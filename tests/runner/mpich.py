@@ -13,7 +13,7 @@ from .model import Attempt, Failure, Test
 from .process import Result
 from .steps import once
 
-LIMIT = 180  # as in MPICH's own runner
+LIMIT = 180  # as in MPICH's own runner, unless its list gives another
 
 # On the ranks that the suite gives it, accfence2_am finds its sums too large and makes no window.
 WINDOWLESS = {"allocmem", "accfence2_am"}
@@ -39,7 +39,7 @@ def _listed_runs() -> Iterator[list[str]]:
     """Yields the suite's own list, less a benchmark and what MPICH runs only on request (@)."""
     for line in (_suite() / "rma" / "testlist.in").read_text().splitlines():
         if line and line[0] not in "#@" and "-iter=10000" not in line:
-            yield re.sub(r" timeLimit=\d+|arg=", "", line).split()
+            yield line.replace("arg=", "").split()
 
 
 def _datatype_runs() -> Iterator[list[str]]:
@@ -97,8 +97,10 @@ def _judge(result: Result) -> None:
 
 def _run(launcher: Launcher, words: list[str], attempt: Attempt) -> None:
     name, ranks, *arguments = words
+    has_limit = arguments and arguments[-1].startswith("timeLimit=")
+    limit = int(arguments.pop().partition("=")[2]) if has_limit else LIMIT
     # MPITEST_MAXBUFFER bounds each dtpools buffer, which is otherwise 1 GiB.
-    job = Job([_program(launcher.build.host, name), *arguments], int(ranks), LIMIT,
+    job = Job([_program(launcher.build.host, name), *arguments], int(ranks), limit,
               environment={"MPITEST_MAXBUFFER": str(16 << 20)},
               evidence=("idle",) if name in WINDOWLESS else ("checked",))
     launcher.run(attempt, job, _judge)

@@ -35,9 +35,10 @@ def _over(btls: str, **more: str) -> dict[str, str]:
     return {"pml": "ob1", "btl": btls, "osc": "rdma,sm", **more}
 
 
-def _simulated(profile: str) -> Setup:
+def _simulated(profile: str, slowdown: int = 1) -> Setup:
     return Setup(f"sim-{profile}",
-                 _over("self,sm,sim", btl_sim_profile=profile, osc_rdma_paths="rdma"), nic="sim")
+                 _over("self,sm,sim", btl_sim_profile=profile, osc_rdma_paths="rdma"), nic="sim",
+                 slowdown=slowdown)
 
 
 SETUPS = {setup.name: setup for setup in (
@@ -67,7 +68,8 @@ SETUPS = {setup.name: setup for setup in (
     Setup("ofi-sockets", _over("self,sm,tcp,ofi", opal_common_ofi_provider_include="sockets"),
           nodes=2, nic="ofi", environment={"FI_SOCKETS_PE_WAITTIME": "0"}, slowdown=4,
           alone=True),
-    *map(_simulated, ("full", "ofi", "uct", "ugni", "minimal")),
+    *map(_simulated, ("full", "ofi", "uct", "ugni")),
+    _simulated("minimal", slowdown=2),  # it reads 2 KiB for each system call
     Setup("sim-hosts", _over("self,sm,tcp,sim", btl_sim_profile="ugni"), nodes=2, nic="sim"),
     Setup("sim-strict", _over("self,sm,tcp,sim", btl_sim_profile="uct", osc_rdma_lenient="0"),
           nodes=2, nic="sim", environment={"CASE_ALLOC_MEM": "1"}),
