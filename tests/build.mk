@@ -15,10 +15,11 @@ program_compiler = OMPI_CC='$(CC)' $(OMPI_MPICC) -std=gnu11 -O2 -Wall -Wextra \
 # Unit tests and plugins see Open MPI as the component does.
 component_compiler = $(CC) -I$(top_builddir) -I$(top_srcdir) $(OSC_RDMA_CPPFLAGS) $(CPPFLAGS) \
     $(OSC_RDMA_CFLAGS) -UNDEBUG $(CFLAGS)
-compile = $(MKDIR_P) $(@D) && $(compiler) -I$(srcdir)/lib -I$(srcdir)/cases -MMD -MP -fPIC
+compile = $(MKDIR_P) $(@D) && $(compiler) -I$(srcdir)/lib -I$(srcdir)/cases -MD -MP -fPIC
 
 compiler = $(program_compiler)
 built/unit/%.o built/simnic/%.o built/accelerator/%.o: compiler = $(component_compiler)
+built/support/tsan/%.o: compiler = $(component_compiler)
 built/programs/uct_claims.o built/programs/stall_keeps_fast_paths.o: compiler = $(component_compiler)
 
 built/%.o: $(srcdir)/%.c Makefile $(srcdir)/build.mk
@@ -39,6 +40,9 @@ built/cases/maxloc_array_to_busy_neighbour: exports = '-Wl,--export-dynamic-symb
 
 built/route_check.so: built/support/route_check.o
 	$(AM_V_GEN)$(program_compiler) $(LDFLAGS) -shared $^ -o $@
+
+built/last_release.so: built/support/tsan/last_release.o
+	$(AM_V_GEN)$(component_compiler) $(LDFLAGS) -shared $^ $(OMPI_LIBS) -o $@
 
 # Open MPI 4.1 has no accelerator framework.
 plugins: built/plugins/mca_btl_sim.so \

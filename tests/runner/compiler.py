@@ -35,9 +35,9 @@ def program(build: Build, source: Path) -> Path:
 
 
 @once
-def route_check(build: Build) -> Path:
-    _make(build, "tests", "built/route_check.so")
-    return built(build) / "route_check.so"
+def preload(build: Build, name: str) -> Path:
+    _make(build, "tests", f"built/{name}.so")
+    return built(build) / f"{name}.so"
 
 
 @once

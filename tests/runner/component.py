@@ -14,6 +14,7 @@ from .steps import locked, once, output_of
 
 SOURCE = WORK / "source"
 
+_TSAN_HEADERS = TESTS / "support" / "tsan"
 _ASAN = "-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
 
 # "plain" is the release build, which the benchmark measures. The tests use the others.
@@ -23,7 +24,7 @@ VARIANTS: dict[str, list[str]] = {
     "asan": ["--enable-assertions", "--disable-lto", f"CFLAGS=-O1 -g {_ASAN}"],
     # GCC warns of each fence, which ThreadSanitizer does not understand.
     "tsan": ["--enable-assertions", "--disable-lto", "CFLAGS=-O1 -g -fsanitize=thread -Wno-tsan",
-             f"CPPFLAGS=-I{TESTS / 'support' / 'tsan'}"],
+             f"CPPFLAGS=-I{_TSAN_HEADERS}"],
     "gcov": ["--enable-assertions", "--disable-lto",
              "CFLAGS=-O0 -g --coverage -fprofile-update=atomic",
              "LDFLAGS=-Wl,--exclude-libs,libgcov.a"],
@@ -92,14 +93,17 @@ def configure(build: Build) -> None:
     _mirror_source()
     options = [*hosts.configure_options(build.host), f"--prefix={build.prefix}", "--enable-werror",
                *VARIANTS[build.variant]]
+    # Make cannot know that a new header stands in front of one that an object was built from.
+    shadows = sorted(_TSAN_HEADERS.rglob("*.h")) if build.variant == "tsan" else []
+    wanted = repr([*options, *map(str, shadows)])
     record = build.objects / "configured-with"
     with locked(build.objects):
-        if not record.exists() or record.read_text() != repr(options):
+        if not record.exists() or record.read_text() != wanted:
             print(f"Configuring for Open MPI {build.host.name} ({build.variant})", flush=True)
             shutil.rmtree(build.objects, ignore_errors=True)
             build.objects.mkdir()
             output_of([SOURCE / "configure", *options], build.objects)
-            record.write_text(repr(options))
+            record.write_text(wanted)
         output_of(["make", "osc_rdma_build.h"], build.objects)
 
 

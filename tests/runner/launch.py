@@ -65,7 +65,9 @@ def _asan_runtime(build: Build) -> str:
 def preloads(build: Build) -> str:
     """Returns the LD_PRELOAD of a rank: the route check, and what the build needs."""
     libraries = [_asan_runtime(build)] if build.variant == "asan" else []
-    libraries.append(str(compiler.route_check(build)))
+    libraries.append(str(compiler.preload(build, "route_check")))
+    if build.variant == "tsan":
+        libraries.append(str(compiler.preload(build, "last_release")))
     if component.configured(build, "OSC_RDMA_PRELOAD") == ["yes"]:
         libraries.append(str(build.prefix / "lib/osc-rdma/osc_rdma_preload.so"))
     return ":".join(libraries)

@@ -21,7 +21,7 @@ class Plan:
     quick: tuple[str, ...] = ()
     light: tuple[str, ...] = ()  # on these CI runs tests/programs, but not tests/cases
     setups: tuple[str, ...] = tuple(SETUPS)  # those that it has at all
-    only: str = "*"  # a pattern for the programs and unit tests that it has at all
+    only: tuple[str, ...] = ("*",)  # patterns for the programs and unit tests that it has at all
     scripts: tuple[str, ...] = ("*",)  # the same for tests/scripts
 
     @property
@@ -30,7 +30,7 @@ class Plan:
         return Tier.QUICK if self.quick else Tier.CI if self.ci or self.light else Tier.FULL
 
     def has(self, program: str) -> bool:
-        return fnmatchcase(program, self.only)
+        return any(fnmatchcase(program, pattern) for pattern in self.only)
 
     def has_script(self, script: str) -> bool:
         return any(fnmatchcase(script, pattern) for pattern in self.scripts)
@@ -46,7 +46,8 @@ def _beyond_local(variant: str) -> list[Plan]:
                     "sim-strict")),
         Plan(Build(hosts.system_host(), variant), ci=_QUICK_SETUPS),
         Plan(Build(hosts.REFERENCE, "asan"), light=("tcp", "sim-ugni")),
-        Plan(Build(hosts.REFERENCE, "tsan"), ci=("node", "tcp", "sim-ugni"), only="model_*threads"),
+        Plan(Build(hosts.REFERENCE, "tsan"), ci=("node", "tcp", "sim-ugni"),
+             only=("model_*threads", "threads_free_after_release")),
         # The same releases again, so one set-up for each kind of transport shows what differs.
         *(Plan(Build(host, variant), setups=_QUICK_SETUPS, scripts=_USERS_SCRIPTS)
           for host in (hosts.CONDA_5, hosts.CONDA_4)),
