@@ -220,6 +220,7 @@ osc_rdma_sources = \
 	compat/collectives.h \
 	compat/host.c \
 	compat/host.h \
+	compat/memory_checker.h \
 	compat/runtime.c \
 	compat/runtime.h \
 	compat/values.c \

@@ -47,6 +47,7 @@ typedef struct {
     uint8_t method;
     bool observed; /* the value was truly there during this batch */
     bool needs_atomic;
+    bool unreadable; /* by a get */
 } osc_rdma_word_t;
 
 struct osc_rdma_nic_batch {
@@ -119,9 +120,9 @@ void osc_rdma_spans_read(osc_rdma_nic_batch_t *batch);
 bool osc_rdma_spans_transfer(osc_rdma_nic_batch_t *batch);
 bool osc_rdma_spans_discard(osc_rdma_nic_batch_t *batch);
 
-/* words.c. A batch of words reads a span only for what it saves. */
+/* words.c. A batch of words reads the start of a span, and only for what that saves. */
 void osc_rdma_words_begin(osc_rdma_nic_batch_t *batch);
-bool osc_rdma_words_need_span(const osc_rdma_nic_batch_t *batch, const osc_rdma_span_t *span);
+size_t osc_rdma_words_bytes_to_read(const osc_rdma_nic_batch_t *batch, const osc_rdma_span_t *span);
 void osc_rdma_words_observe(osc_rdma_nic_batch_t *batch, const osc_rdma_span_t *span,
                             const char *copy);
 

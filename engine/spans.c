@@ -86,13 +86,23 @@ static bool post_range(osc_rdma_nic_batch_t *batch, osc_rdma_work_kind_t kind,
     return true;
 }
 
+static size_t bytes_to_read(const osc_rdma_nic_batch_t *batch, const osc_rdma_span_t *span)
+{
+    if (OSC_RDMA_WORDS == batch->class.kind) {
+        return osc_rdma_words_bytes_to_read(batch, span);
+    }
+    return span->reads ? span->bytes : 0;
+}
+
 static bool begin_next_span(osc_rdma_nic_batch_t *batch)
 {
     const osc_rdma_pieces_t *pieces = &batch->pieces;
-    const bool words = OSC_RDMA_WORDS == batch->class.kind;
-    while (words && batch->next_span < pieces->span_count
-           && !osc_rdma_words_need_span(batch, &pieces->spans[batch->next_span])) {
-        batch->next_span++;
+    size_t to_read = 0;
+    for (; batch->next_span < pieces->span_count; batch->next_span++) {
+        to_read = bytes_to_read(batch, &pieces->spans[batch->next_span]);
+        if (0 != to_read || OSC_RDMA_WORDS != batch->class.kind) {
+            break;
+        }
     }
     if (batch->next_span == pieces->span_count) {
         return false;
@@ -105,7 +115,7 @@ static bool begin_next_span(osc_rdma_nic_batch_t *batch)
         return false;
     }
     batch->reading->span = batch->next_span++;
-    batch->to_read = (osc_rdma_extent_t){span->address, span->reads || words ? span->bytes : 0};
+    batch->to_read = (osc_rdma_extent_t){span->address, to_read};
     return true;
 }
 

@@ -2,7 +2,9 @@
 /* Updates words by atomics. All the pieces of one word become one atomic: the NIC's own if it has a
  * fit one, and else compare-and-swap, until a guess at the word's value holds. */
 #include "common/settings.h"
+#include "compat/memory_checker.h"
 #include "engine/batch.h"
+#include "protocol/regions.h"
 
 typedef enum { BY_READING, BY_NATIVE, BY_SUMMING, BY_SWAPPING } method_t;
 
@@ -103,7 +105,21 @@ static void observe_mapped(osc_rdma_nic_batch_t *batch, size_t first)
 
 static bool wants_value(const osc_rdma_word_t *word)
 {
-    return !word->observed && (BY_READING == word->method || BY_SWAPPING == word->method);
+    return !word->observed && !word->unreadable
+           && (BY_READING == word->method || BY_SWAPPING == word->method);
+}
+
+/* A get reads all the 64-bit word, which is registered, but may end outside the window. A memory
+ * checker would report a software NIC's copy of that. Otherwise a get is better than an atomic,
+ * which may write the value back over a store of its owner's. */
+static bool get_would_be_reported(const osc_rdma_nic_batch_t *batch, uint64_t address)
+{
+    const osc_rdma_peer_t *peer = batch->endpoint->super.peer;
+    osc_rdma_extent_t memory = {batch->endpoint->base, peer->size};
+    return sizeof(uint64_t) != batch->class.word_size && osc_rdma_memory_is_checked()
+           && (NULL == peer->regions
+               || osc_rdma_regions_lookup(peer->regions, address, &memory, NULL))
+           && OPAL_ALIGN(address + 1, sizeof(uint64_t), uint64_t) > memory.base + memory.size;
 }
 
 void osc_rdma_words_begin(osc_rdma_nic_batch_t *batch)
@@ -118,21 +134,27 @@ void osc_rdma_words_begin(osc_rdma_nic_batch_t *batch)
         *word = (osc_rdma_word_t){.end = (uint16_t) end, .needs_atomic = true};
         word->method = (uint8_t) method_of(batch, first);
         osc_rdma_move(&word->value, guess_for(batch, first), batch->class.word_size);
-        if (wants_value(word)) {
+        if (wants_value(word) && get_would_be_reported(batch, piece_at(batch, first)->address)) {
+            word->unreadable = true;
+            word->method = BY_SWAPPING;
+        } else if (wants_value(word)) {
             observe_mapped(batch, first);
         }
     }
 }
 
 /* For a lone word, a wrong guess costs no more than a read. */
-bool osc_rdma_words_need_span(const osc_rdma_nic_batch_t *batch, const osc_rdma_span_t *span)
+size_t osc_rdma_words_bytes_to_read(const osc_rdma_nic_batch_t *batch, const osc_rdma_span_t *span)
 {
-    size_t worth = 0;
+    size_t worth = 0, bytes = 0;
     for (size_t first = span->first; first < span->end; first = batch->words[first].end) {
         const osc_rdma_word_t *word = &batch->words[first];
-        worth += !wants_value(word) ? 0 : BY_READING == word->method ? 2 : 1;
+        if (wants_value(word)) {
+            worth += BY_READING == word->method ? 2 : 1;
+            bytes = piece_at(batch, first)->address + batch->class.word_size - span->address;
+        }
     }
-    return worth >= 2;
+    return worth >= 2 ? bytes : 0;
 }
 
 void osc_rdma_words_observe(osc_rdma_nic_batch_t *batch, const osc_rdma_span_t *span,

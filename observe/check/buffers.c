@@ -1,23 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A call's own buffers, until it is complete locally. Nothing may change them, and the result holds
  * poison: the data arrives elsewhere, and is delivered at completion. */
+#include "compat/memory_checker.h"
 #include "memory/segment.h"
 #include "observe/check/digest.h"
 #include "observe/check/finding.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>
-
-/* Null unless the program runs under AddressSanitizer. */
-void __asan_poison_memory_region(const volatile void *address, size_t bytes)
-    __attribute__((weak, visibility("default")));
-void __asan_unpoison_memory_region(const volatile void *address, size_t bytes)
-    __attribute__((weak, visibility("default")));
-
-#ifndef VALGRIND_MAKE_MEM_NOACCESS
-#define VALGRIND_MAKE_MEM_NOACCESS(address, bytes) 0
-#define VALGRIND_MAKE_MEM_DEFINED(address, bytes) 0
-#endif
 
 /* A NaN as a float and as a double, and far out of range as an index. */
 #define POISON UINT64_C(0xfff5a5a5fff5a5a5)
