@@ -20,6 +20,9 @@ GRACE_SECONDS = 3
 # This machine's own network is no part of a test. Pretend hosts name their interface themselves.
 _LOOPBACK = {"OMPI_MCA_btl_tcp_if_include": "lo"}
 
+# Nor are its devices, and hwloc's search for them is half of a short job's time.
+NO_DEVICE_SEARCH = {"HWLOC_COMPONENTS": "-pci,-linuxio", "HWLOC_PLUGINS_PATH": os.devnull}
+
 interrupted = threading.Event()
 
 
@@ -66,7 +69,8 @@ def run(attempt: Attempt, command: Command, limit: float,
         log.flush()
         output_start, start = log.tell(), time.monotonic()
         child = subprocess.Popen(command, cwd=directory or attempt.scratch, start_new_session=True,
-                                 env={**os.environ, **_LOOPBACK, "TMPDIR": str(attempt.scratch)},
+                                 env={**os.environ, **_LOOPBACK, **NO_DEVICE_SEARCH,
+                                      "TMPDIR": str(attempt.scratch)},
                                  stdin=subprocess.DEVNULL, stdout=log, stderr=log)
     while not _ends_within(child, 0.2):
         if interrupted.is_set() or time.monotonic() - start > limit:

@@ -66,8 +66,9 @@ class _Machine:
         with open(self.queue / "log", "ab") as log:
             self._child = subprocess.Popen(
                 [TESTS / "support" / "on-roce", str(_HOSTS), _JOB_QUEUE, self.queue, "serve"],
-                env={**os.environ, "ROCE_SHARE": str(LOGS), "ROCE_DELAY": delay}, cwd=self.queue,
-                stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+                env={**os.environ, **process.NO_DEVICE_SEARCH, "ROCE_SHARE": str(LOGS),
+                     "ROCE_DELAY": delay},
+                cwd=self.queue, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
     def await_boot(self) -> None:
         deadline = time.monotonic() + _BOOT_LIMIT
