@@ -65,15 +65,6 @@ typedef int osc_rdma_unit_t;
 #define OSC_RDMA_VERBOSE(level, ...) \
     opal_output_verbose((level), ompi_osc_base_framework.framework_output, "osc/rdma: " __VA_ARGS__)
 
-/* Tells Valgrind's memcheck of bytes that another process or a NIC writes. */
-#if __has_include(<valgrind/memcheck.h>)
-#include <valgrind/memcheck.h>
-#define OSC_RDMA_WRITTEN_ELSEWHERE(address, bytes) \
-    ((void) VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(address, bytes))
-#else
-#define OSC_RDMA_WRITTEN_ELSEWHERE(address, bytes) ((void) (address), (void) (bytes))
-#endif
-
 typedef struct {
     uint64_t base;
     uint64_t size;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* One network operation, from taking its resources to giving them back. */
+#include "compat/memory_checker.h"
 #include "compat/runtime.h"
 #include "engine/nic.h"
 #include "protocol/regions.h"

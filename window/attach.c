@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* MPI_Win_attach and MPI_Win_detach. */
 #include "compat/accelerator.h"
+#include "compat/memory_checker.h"
 #include "observe/observe.h"
 #include "protocol/attached.h"
 #include "window/error.h"

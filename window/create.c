@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Creates and frees a window of any flavor. */
 #include "compat/accelerator.h"
+#include "compat/memory_checker.h"
 #include "compat/runtime.h"
 #include "observe/observe.h"
 #include "sync/sync.h"

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "observe/check/digest.h"
 
+#include "compat/memory_checker.h"
+
 /* Each step can be undone, so a change to one word always shows. */
 static uint64_t add_word(uint64_t hash, const unsigned char *bytes)
 {

@@ -6,6 +6,7 @@
 #include <unwind.h>
 
 #include "common/thread_lock.h"
+#include "compat/memory_checker.h"
 
 enum { SETS = 127, WAYS = 8 };
 

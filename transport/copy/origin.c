@@ -2,6 +2,7 @@
 #include "transport/copy/origin.h"
 
 #include "common/wait.h"
+#include "compat/memory_checker.h"
 #include "protocol/lock.h"
 #include "protocol/region_cache.h"
 #include "protocol/signal.h"
