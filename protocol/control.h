@@ -31,7 +31,8 @@ typedef struct {
 
 struct osc_rdma_control {
     OSC_RDMA_OWN_LINE uint64_t lock;
-    uint64_t gate; /* on rank 0, under two_level */
+    uint64_t lock_line; /* of the writers that have waited long */
+    uint64_t gate;      /* on rank 0, under two_level */
     OSC_RDMA_OWN_LINE uint64_t accumulate_lock;
     OSC_RDMA_OWN_LINE uint64_t completions;
     uint64_t barrier[OSC_RDMA_BARRIER_ROUNDS][2];
@@ -173,8 +174,9 @@ OSC_RDMA_INLINE void osc_rdma_accumulate_unlock(const osc_rdma_peer_t *peer)
     OSC_RDMA_STORE(&peer->control->accumulate_lock, 0);
 }
 
-/* regions_lock, and on a NIC accumulate_lock, are ticket locks: the upper half counts the tickets
- * drawn, and the lower half those served. So they are fair, and a holder knows who came between. */
+/* lock_line, regions_lock, and on a NIC accumulate_lock, are ticket locks: the upper half counts
+ * the tickets drawn, and the lower half those served. So they are fair, and a holder knows who came
+ * between. */
 #define OSC_RDMA_TICKET (UINT64_C(1) << 32)
 
 OSC_RDMA_INLINE uint32_t osc_rdma_ticket_drawn(uint64_t word)

@@ -5,7 +5,11 @@
 #include "protocol/backoff.h"
 
 #define WORD OSC_RDMA_WORD(lock)
+#define LINE OSC_RDMA_WORD(lock_line)
 #define WAITERS (OSC_RDMA_FIELD * OSC_RDMA_WAITER)
+
+/* Nanoseconds. Several time slices, since the line stands still while its head is not running. */
+enum { LONGEST_RACE = 20000000 };
 
 /* A reader that finds a writer inside stays counted, which puts it ahead of the next writer. */
 OSC_RDMA_INLINE bool may_stay(osc_rdma_attempt_t *attempt, uint64_t word)
@@ -37,21 +41,25 @@ OSC_RDMA_INLINE bool try_reader(osc_rdma_peer_t *peer, osc_rdma_attempt_t *attem
 }
 
 /* On a NIC a look costs as much as a try, so there a writer guesses that the holders have left. */
-OSC_RDMA_INLINE uint64_t likely_word(osc_rdma_peer_t *peer, const osc_rdma_attempt_t *attempt)
+OSC_RDMA_INLINE uint64_t likely_word(osc_rdma_peer_t *peer, const osc_rdma_attempt_t *attempt,
+                                     uint64_t reservation)
 {
     if (!attempt->tried) {
         return 0;
     }
-    return peer->context->nic_atomics ? attempt->seen & WAITERS : osc_rdma_control_read(peer, WORD);
+    return peer->context->nic_atomics ? (attempt->seen & WAITERS) + reservation
+                                      : osc_rdma_control_read(peer, WORD);
 }
 
-OSC_RDMA_INLINE bool try_writer(osc_rdma_peer_t *peer, osc_rdma_attempt_t *attempt)
+/* `reservation` is this writer's own, or zero. */
+OSC_RDMA_INLINE bool try_writer(osc_rdma_peer_t *peer, osc_rdma_attempt_t *attempt,
+                                uint64_t reservation)
 {
-    const uint64_t expected = likely_word(peer, attempt);
+    const uint64_t expected = likely_word(peer, attempt, reservation);
     attempt->seen = expected;
-    if (0 == (expected & (OSC_RDMA_READERS | OSC_RDMA_WRITERS))) {
+    if (reservation == (expected & ~WAITERS)) {
         const uint64_t mine = osc_rdma_lock_share(OSC_RDMA_EXCLUSIVE, attempt->rank)
-                              - (attempt->queued ? OSC_RDMA_WAITER : 0);
+                              - (attempt->queued ? OSC_RDMA_WAITER : 0) - reservation;
         attempt->seen = osc_rdma_control_compare_swap(peer, WORD, expected, expected + mine);
         if (expected == attempt->seen) {
             return true;
@@ -60,15 +68,51 @@ OSC_RDMA_INLINE bool try_writer(osc_rdma_peer_t *peer, osc_rdma_attempt_t *attem
     attempt->tried = true;
     if (!attempt->queued) {
         attempt->queued = true;
+        attempt->since = osc_rdma_nanoseconds();
         attempt->seen = osc_rdma_control_add(peer, WORD, OSC_RDMA_WAITER) + OSC_RDMA_WAITER;
     }
     return false;
 }
 
+static bool try_to_reserve(osc_rdma_peer_t *peer, osc_rdma_attempt_t *attempt)
+{
+    const bool draws = OSC_RDMA_RACING == attempt->standing;
+    const uint64_t line = draws ? osc_rdma_control_add(peer, LINE, OSC_RDMA_TICKET)
+                                : osc_rdma_control_read(peer, LINE);
+    if (draws) {
+        attempt->ticket = osc_rdma_ticket_drawn(line);
+        attempt->standing = OSC_RDMA_IN_LINE;
+    }
+    if (osc_rdma_ticket_is_served(attempt->ticket, line)) {
+        attempt->seen = osc_rdma_control_add(peer, WORD, OSC_RDMA_RESERVED);
+        attempt->standing = OSC_RDMA_HAS_RESERVED;
+    } else if (osc_rdma_waits_are_watched()) {
+        attempt->seen = osc_rdma_control_read(peer, WORD);
+    }
+    return OSC_RDMA_HAS_RESERVED == attempt->standing;
+}
+
+static bool try_writer_again(osc_rdma_peer_t *peer, osc_rdma_attempt_t *attempt)
+{
+    if (OSC_RDMA_RACING == attempt->standing
+        && osc_rdma_nanoseconds() - attempt->since < LONGEST_RACE) {
+        return try_writer(peer, attempt, 0);
+    }
+    if ((OSC_RDMA_HAS_RESERVED != attempt->standing && !try_to_reserve(peer, attempt))
+        || !try_writer(peer, attempt, OSC_RDMA_RESERVED)) {
+        return false;
+    }
+    (void) osc_rdma_control_add(peer, LINE, osc_rdma_ticket_release(attempt->ticket));
+    return true;
+}
+
 bool osc_rdma_lock_try(osc_rdma_peer_t *peer, osc_rdma_attempt_t *attempt)
 {
     assert(OSC_RDMA_UNLOCKED != attempt->mode);
-    return OSC_RDMA_SHARED == attempt->mode ? try_reader(peer, attempt) : try_writer(peer, attempt);
+    if (OSC_RDMA_SHARED == attempt->mode) {
+        return try_reader(peer, attempt);
+    }
+    return attempt->tried ? try_writer_again(peer, attempt) : try_writer(peer, attempt, 0);
 }
 
 static OSC_RDMA_OUT_OF_LINE void wait_for_lock(osc_rdma_peer_t *peer, osc_rdma_attempt_t *attempt)
@@ -87,7 +131,7 @@ void osc_rdma_lock_by_atomics(osc_rdma_endpoint_t *endpoint, osc_rdma_lock_mode_
     osc_rdma_attempt_t attempt
         = {.mode = mode, .rank = peer->context->rank, .backoff = &peer->backoff};
     if (OPAL_UNLIKELY(OSC_RDMA_SHARED == mode ? !try_reader(peer, &attempt)
-                                              : !try_writer(peer, &attempt))) {
+                                              : !try_writer(peer, &attempt, 0))) {
         wait_for_lock(peer, &attempt);
     }
 }

@@ -2,7 +2,10 @@
 /* The reader-writer lock of MPI_Win_lock, in each rank's control block.
  *
  * Its word has three fields: readers, the writer's rank plus one, and writers that wait. Adding and
- * compare-and-swap suffice, since some NICs have no more. tests/spin/lock.pml is the model. */
+ * compare-and-swap suffice, since some NICs have no more. tests/spin/lock.pml is the model.
+ *
+ * Writers race for it, which keeps it busy. One that has lost for long draws a ticket instead, and
+ * in its turn reserves the lock by the word's last bit. */
 #ifndef OSC_RDMA_PROTOCOL_LOCK_H
 #define OSC_RDMA_PROTOCOL_LOCK_H
 
@@ -13,8 +16,11 @@
 #define OSC_RDMA_READER UINT64_C(1)
 #define OSC_RDMA_WRITER (OSC_RDMA_READER << OSC_RDMA_FIELD_BITS)
 #define OSC_RDMA_WAITER (OSC_RDMA_WRITER << OSC_RDMA_FIELD_BITS)
+#define OSC_RDMA_RESERVED (OSC_RDMA_WAITER << OSC_RDMA_FIELD_BITS)
 #define OSC_RDMA_READERS (OSC_RDMA_FIELD * OSC_RDMA_READER)
 #define OSC_RDMA_WRITERS (OSC_RDMA_FIELD * OSC_RDMA_WRITER)
+
+typedef enum { OSC_RDMA_RACING, OSC_RDMA_IN_LINE, OSC_RDMA_HAS_RESERVED } osc_rdma_standing_t;
 
 /* One contender's state from one try to the next. Starts zeroed but for the first three. */
 typedef struct {
@@ -22,7 +28,9 @@ typedef struct {
     int rank;
     osc_rdma_backoff_t *backoff;
     bool tried;
-    bool queued; /* counted in the word: a writer as waiting, a reader as next */
+    bool queued;                  /* counted in the word: a writer as waiting, a reader as next */
+    osc_rdma_standing_t standing; /* of a writer */
+    uint32_t ticket;
     uint64_t since;
     uint64_t seen; /* the word at the last refusal */
 } osc_rdma_attempt_t;

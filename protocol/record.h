@@ -12,7 +12,7 @@
 /* Raise this with any change to what ranks exchange or share: records, fragments, mailboxes,
  * control blocks, logs of regions or proposals. Ranks that differ in it make no window. */
 #ifndef OSC_RDMA_WIRE_VERSION
-#define OSC_RDMA_WIRE_VERSION 2
+#define OSC_RDMA_WIRE_VERSION 3
 #endif
 
 typedef enum {

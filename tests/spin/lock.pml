@@ -2,8 +2,10 @@
 /* One target's lock, among four ranks that may each begin on the fast path of osc_rdma_lock.h.
  *
  * These must give an error too: MUTATE_READERS_NEVER_PASS, MUTATE_QUEUED_READER_ENTERS_AT_ONCE,
- * MUTATE_REFUSED_READER_STAYS_COUNTED, MUTATE_WRITER_TRUSTS_ITS_READ. */
+ * MUTATE_REFUSED_READER_STAYS_COUNTED, MUTATE_WRITER_TRUSTS_ITS_READ,
+ * MUTATE_WRITER_RESERVES_OUT_OF_TURN, MUTATE_WRITER_KEEPS_ITS_TICKET. */
 
+#define WITH_LINE
 #include "lock_word.inc"
 
 byte running = 4;

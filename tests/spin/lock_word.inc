@@ -6,7 +6,7 @@
 
 #define TARGETS 2
 
-typedef word_t { byte readers; byte writers; byte waiters }
+typedef word_t { byte readers; byte writers; byte waiters; bit reserved }
 word_t word[TARGETS];
 
 /* Releases that nobody awaits, and that land in any order. */
@@ -18,7 +18,7 @@ byte sharing[TARGETS], excluding[TARGETS];
 mtype = { NONE, SHARED, EXCLUSIVE, ALL };
 
 #define IS_FREE(t) (word[t].readers == 0 && word[t].writers == 0)
-#define IS_ZERO(t) (IS_FREE(t) && word[t].waiters == 0)
+#define IS_ZERO(t) (IS_FREE(t) && word[t].waiters == 0 && !word[t].reserved)
 
 #ifdef MUTATE_READERS_NEVER_PASS
 #define READER_MAY_PASS false
@@ -44,26 +44,55 @@ inline acquire_reader(t) {
     od
 }
 
-/* try_writer(), likewise. */
+/* try_writer(), for one that is counted as waiting. It leaves the loop if it succeeds. */
+#define MAY_TAKE(t, reservation) (IS_FREE(t) && word[t].reserved == reservation)
+inline try_writer(t, reservation) {
+    atomic { MAY_TAKE(t, reservation) -> seen = word[t].waiters }
+    atomic {
+        if
+#ifdef MUTATE_WRITER_TRUSTS_ITS_READ
+        :: true ->
+#else
+        :: MAY_TAKE(t, reservation) && word[t].waiters == seen ->
+#endif
+           word[t].writers++; word[t].waiters--; word[t].reserved = 0; seen = 0;
+           break
+        :: else -> seen = 0
+        fi
+    }
+}
+
+/* try_writer_again() once its race has been too long. Only lock.pml has the line: to the other
+ * models it is one of the orders in which writers may win. */
+#ifdef WITH_LINE
+byte drawn, served;
+
+inline acquire_in_turn(t) {
+    atomic { seen = drawn; drawn++ }
+#ifndef MUTATE_WRITER_RESERVES_OUT_OF_TURN
+    served == seen;
+#endif
+    atomic { word[t].reserved = !word[t].reserved; seen = 0 }
+    do
+    :: try_writer(t, 1)
+    od;
+#ifndef MUTATE_WRITER_KEEPS_ITS_TICKET
+    served++
+#endif
+}
+#endif
+
+/* A writer's tries, until one succeeds. */
 inline acquire_writer(t) {
     if
     :: atomic { IS_ZERO(t) -> word[t].writers++ }
     :: !IS_ZERO(t) ->
        word[t].waiters++;
        do
-       :: atomic { IS_FREE(t) -> seen = word[t].waiters }
-          atomic {
-              if
-#ifdef MUTATE_WRITER_TRUSTS_ITS_READ
-              :: true ->
-#else
-              :: IS_FREE(t) && word[t].waiters == seen ->
+       :: try_writer(t, 0)
+#ifdef WITH_LINE
+       :: acquire_in_turn(t); break
 #endif
-                 word[t].writers++; word[t].waiters--; seen = 0;
-                 break
-              :: else -> seen = 0
-              fi
-          }
        od
     fi
 }
