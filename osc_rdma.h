@@ -145,6 +145,7 @@ typedef struct {
     bool started; /* there was an MPI_Win_start, even if its epoch has lapsed */
     uint64_t completions_due;
 
+    opal_list_t lock_waiters; /* threads that wait for another's MPI_Win_unlock, oldest first */
     osc_rdma_memory_t memory;
     osc_rdma_info_t info;
     char notes[512]; /* why better ways were given up */

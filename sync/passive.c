@@ -12,6 +12,11 @@
 
 typedef enum { TAKES, NESTS, WAITS, CLASHES, IN_ACTIVE_EPOCH } verdict_t;
 
+typedef struct {
+    opal_list_item_t item;
+    const osc_rdma_peer_t *peer;
+} waiter_t;
+
 osc_rdma_peer_t *osc_rdma_target_of(osc_rdma_window_t *window, const osc_rdma_sync_call_t *call,
                                     int *status)
 {
@@ -54,6 +59,44 @@ static verdict_t judge(const osc_rdma_window_t *window, const osc_rdma_peer_t *p
     return both_shared && OSC_RDMA_PEEK(&epoch->open) ? NESTS : WAITS;
 }
 
+/* A lock that has become free is for the thread that has waited longest. Any may share one that is
+ * held, whose holders may be waiting for it. */
+static bool must_wait(osc_rdma_window_t *window, const waiter_t *me, verdict_t verdict)
+{
+    if (TAKES == verdict) {
+        waiter_t *waiter;
+        OPAL_LIST_FOREACH (waiter, &window->lock_waiters, waiter_t) {
+            if (waiter->peer == me->peer) {
+                return waiter != me;
+            }
+        }
+    }
+    return WAITS == verdict;
+}
+
+/* Never returns WAITS. A waiter counts as a lock, so that the fast path cannot pass it. */
+static verdict_t judge_in_turn(osc_rdma_window_t *window, const osc_rdma_peer_t *peer,
+                               osc_rdma_lock_mode_t mode)
+{
+    waiter_t me = {.peer = peer};
+    verdict_t verdict = judge(window, peer, mode);
+    if (OPAL_LIKELY(!must_wait(window, &me, verdict))) {
+        return verdict;
+    }
+    osc_rdma_wait_t wait = osc_rdma_wait(&window->context, "another thread to unlock", peer->rank);
+    OBJ_CONSTRUCT(&me.item, opal_list_item_t);
+    opal_list_append(&window->lock_waiters, &me.item);
+    window->locks++;
+    do {
+        osc_rdma_wait_unlocked(&wait, &window->lock);
+        verdict = judge(window, peer, mode);
+    } while (must_wait(window, &me, verdict));
+    window->locks--;
+    (void) opal_list_remove_item(&window->lock_waiters, &me.item);
+    OBJ_DESTRUCT(&me.item);
+    return verdict;
+}
+
 /* Returns whether the rank held an exclusive lock before. */
 static bool enter(osc_rdma_window_t *window, osc_rdma_peer_t *peer,
                   const osc_rdma_sync_call_t *call, verdict_t verdict)
@@ -93,12 +136,8 @@ int osc_rdma_lock(osc_rdma_window_t *window, const osc_rdma_sync_call_t *call)
         osc_rdma_try_lapse(window, OSC_RDMA_FENCE | OSC_RDMA_START, call->name);
     }
 
-    osc_rdma_wait_t wait = osc_rdma_wait(&window->context, "another thread to unlock", call->rank);
-    verdict_t verdict;
     osc_rdma_thread_lock(&window->lock);
-    while (WAITS == (verdict = judge(window, peer, call->mode))) {
-        osc_rdma_wait_unlocked(&wait, &window->lock);
-    }
+    const verdict_t verdict = judge_in_turn(window, peer, call->mode);
     const bool held_exclusive = verdict < WAITS && enter(window, peer, call, verdict);
     osc_rdma_thread_unlock(&window->lock);
     if (verdict > WAITS) {

@@ -42,6 +42,7 @@ static int free_window(ompi_win_t *win)
     osc_rdma_window_dismantle(window);
     osc_rdma_group_free(&window->targets);
     osc_rdma_group_free(&window->origins);
+    OBJ_DESTRUCT(&window->lock_waiters);
     free(window);
     win->w_osc_module = NULL;
     return OMPI_SUCCESS;
@@ -95,6 +96,7 @@ static void finish_window(osc_rdma_window_t *window, ompi_communicator_t *comm)
     window->has_accelerator = osc_rdma_accelerator_present();
     window->plain = !window->has_accelerator;
     osc_rdma_gate_init(&window->gate, context);
+    OBJ_CONSTRUCT(&window->lock_waiters, opal_list_t);
     win->w_osc_module = &window->super;
     osc_rdma_info_publish(window);
     if (!context->on_device && NULL != context->base) {
