@@ -46,8 +46,8 @@ static void on_sent_in_place(mca_btl_base_module_t *btl, struct mca_btl_base_end
     on_sent(btl, endpoint, descriptor, status);
 }
 
-static bool allocate(osc_rdma_connection_t *connection, size_t bytes,
-                     osc_rdma_send_buffer_t *buffer)
+static bool allocate_descriptor(osc_rdma_connection_t *connection, size_t bytes,
+                                osc_rdma_send_buffer_t *buffer)
 {
     mca_btl_base_module_t *btl = connection->module;
     mca_btl_base_descriptor_t *descriptor
@@ -63,7 +63,8 @@ static bool allocate(osc_rdma_connection_t *connection, size_t bytes,
 
 static bool borrow(osc_rdma_connection_t *connection, size_t bytes, osc_rdma_send_buffer_t *buffer)
 {
-    return !OSC_RDMA_PEEK(&connection->lacks_buffers) && allocate(connection, bytes, buffer);
+    return !OSC_RDMA_PEEK(&connection->lacks_buffers)
+           && allocate_descriptor(connection, bytes, buffer);
 }
 
 /* If the BTL is out of resources the descriptor is still ours. */
@@ -122,7 +123,7 @@ static bool try_immediate(osc_rdma_connection_t *connection, const char *message
 static bool try_descriptor(osc_rdma_connection_t *connection, const char *message, size_t bytes)
 {
     osc_rdma_send_buffer_t buffer;
-    if (!allocate(connection, bytes, &buffer)) {
+    if (!allocate_descriptor(connection, bytes, &buffer)) {
         return false;
     }
     memcpy(buffer.message, message, bytes);
