@@ -25,7 +25,6 @@ from .steps import need_packages
 
 _HOSTS = 3  # a job takes two, unless it asks for more
 _BOOT_LIMIT = 300
-_SLOWDOWN = 5
 _PACKAGES = ("qemu-system-x86", "busybox-static", "kmod", "iproute2", "ibverbs-providers")
 _JOB_QUEUE = TESTS / "support" / "job-queue"
 
@@ -49,10 +48,11 @@ _FLAVORS = (
     Flavor("roce-ucp", UCX, PML_UCX, {"UCX_TLS": "rc_verbs,ud_verbs,self"}),
 )
 
-# The suffix of a set-up's name, the delay of its wire each way, and what CI runs on it.
+# The suffix of a set-up's name, the delay of its wire each way, its slowdown, and what CI runs on
+# it. Some cases wait for 30,000 round trips in turn, which is 5 minutes of the delay alone.
 _WIRES = (
-    ("", "", ("model@1", "threads_one_window")),
-    ("-delayed", "5ms", ("fence_then_other_epochs",)),
+    ("", "", 5, ("model@1", "threads_one_window")),
+    ("-delayed", "5ms", 15, ("fence_then_other_epochs",)),
 )
 
 
@@ -129,11 +129,11 @@ class _RoceLauncher(Launcher):
         return [str(_JOB_QUEUE), str(_running_machine(self.delay).queue), "run"]
 
 
-def _setup(flavor: Flavor, suffix: str) -> Setup:
+def _setup(flavor: Flavor, suffix: str, slowdown: int) -> Setup:
     # Jobs come one at a time, and each host has a /dev/shm of its own.
     environment = {"OMPI_MCA_btl_sm_backing_directory": "/dev/shm", **flavor.environment}
     return Setup(flavor.name + suffix, {"osc": "rdma,sm", **flavor.mca}, nodes=2, nic=flavor.nic,
-                 environment=environment, slowdown=_SLOWDOWN)
+                 environment=environment, slowdown=slowdown)
 
 
 def _tests_of(launcher: Launcher, in_ci: tuple[str, ...]) -> Iterator[Test]:
@@ -150,7 +150,8 @@ def tests(plans: list[Plan], overrides: Overrides) -> Iterator[Test]:
     """Those on one wire come together, since a change of wire is a boot."""
     for plan in plans:
         if plan.build.name == REFERENCE.name:  # the distribution's Open MPI has no btl/uct
-            for suffix, delay, in_ci in _WIRES:
+            for suffix, delay, slowdown, in_ci in _WIRES:
                 for flavor in _FLAVORS:
-                    launcher = _RoceLauncher(plan, _setup(flavor, suffix), overrides, delay)
+                    launcher = _RoceLauncher(plan, _setup(flavor, suffix, slowdown), overrides,
+                                             delay)
                     yield from _tests_of(launcher, in_ci)
