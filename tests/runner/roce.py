@@ -49,10 +49,10 @@ _FLAVORS = (
 )
 
 # The suffix of a set-up's name, the delay of its wire each way, its slowdown, and what CI runs on
-# it. Some cases wait for 30,000 round trips in turn, which is 5 minutes of the delay alone.
+# it. One case waits for tens of thousands of round trips in turn, and takes 13 minutes.
 _WIRES = (
     ("", "", 5, ("model@1", "threads_one_window")),
-    ("-delayed", "5ms", 15, ("fence_then_other_epochs",)),
+    ("-delayed", "5ms", 20, ("fence_then_other_epochs",)),
 )
 
 
