@@ -4,11 +4,9 @@
 /* lenient */
 /* Each thread is granted a target's lock although another of its process keeps taking it, as one
  * does that polls. As in lock_writer_among_writers.c, the others hardly run while it is free. */
-#define _GNU_SOURCE
-#include "support.h"
+#include "processor.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <unistd.h>
 
 enum { PATIENCE_SECONDS = 10, TARGET = 1, ADDERS = 3 };
@@ -57,12 +55,9 @@ static void poll_until_all_have_added(const window *w)
 int main(int argc, char **argv)
 {
     int provided;
-    cpu_set_t only;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
     CHECK(provided, MPI_THREAD_MULTIPLE);
-    CPU_ZERO(&only);
-    CPU_SET(sched_getcpu(), &only);
-    CHECK(sched_setaffinity(0, sizeof only, &only), 0);
+    share_one_processor(MPI_COMM_SELF);
     FOR_EACH_FLAVOR (f) {
         window w = window_open(f, sizeof(int), MPI_COMM_WORLD);
         if (w.rank != TARGET) {

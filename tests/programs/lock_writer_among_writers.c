@@ -4,23 +4,11 @@
 /* Each rank is granted an exclusive lock although another keeps taking it, as one does that polls.
  * All share a processor and the poller gives it up only inside its epoch, so the others hardly run
  * while the lock is free. The standard promises no fairness, but MPICH's linked lists need it. */
-#define _GNU_SOURCE
-#include "support.h"
+#include "processor.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 enum { PATIENCE_SECONDS = 10, POLLER = 1, ADDERS = 3 };
-
-static void share_one_processor(void)
-{
-    int processor = sched_getcpu();
-    cpu_set_t only;
-    MPI_Bcast(&processor, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    CPU_ZERO(&only);
-    CPU_SET(processor, &only);
-    CHECK(sched_setaffinity(0, sizeof only, &only), 0);
-}
 
 static void poll_until_all_have_added(const window *w)
 {
@@ -41,7 +29,7 @@ static void poll_until_all_have_added(const window *w)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    share_one_processor();
+    share_one_processor(MPI_COMM_WORLD);
     FOR_EACH_FLAVOR (f) {
         window w = window_open(f, sizeof(int), MPI_COMM_WORLD);
         const int one = 1;

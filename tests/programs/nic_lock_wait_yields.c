@@ -2,24 +2,14 @@
 /* setups: sim-full */
 /* Under mpi_yield_when_idle a rank that awaits the accumulate lock yields to its holder, also on
  * a NIC that answers at once. It then makes 4 operations for each accumulate, and else about 40. */
-#define _GNU_SOURCE
 #include <sched.h>
 #include <signal.h>
 #include <sys/time.h>
 
 #include "nic.h"
+#include "processor.h"
 
 enum { TARGET = 0, ROUNDS = 3000, TURN_MICROSECONDS = 500, MOST_OPERATIONS_EACH = 12 };
-
-static void share_one_processor(void)
-{
-    int processor = sched_getcpu();
-    cpu_set_t only;
-    MPI_Bcast(&processor, 1, MPI_INT, TARGET, MPI_COMM_WORLD);
-    CPU_ZERO(&only);
-    CPU_SET(processor, &only);
-    CHECK(sched_setaffinity(0, sizeof only, &only), 0);
-}
 
 static void give_way(int number)
 {
@@ -40,7 +30,7 @@ int main(void)
 {
     const long double one = 1; /* too wide for an atomic */
     MPI_Init(NULL, NULL);
-    share_one_processor();
+    share_one_processor(MPI_COMM_WORLD);
     window w = window_open(ALLOCATE, sizeof one, MPI_COMM_WORLD);
     local_begin(&w);
     *(long double *) w.base = 0;
