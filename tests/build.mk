@@ -38,7 +38,7 @@ $(patsubst %.c,built/%,$(call sources_in,unit/*.c)): %: %.o built/libtests.a ../
 # It counts these calls, so the plugin must see its definitions of them.
 built/cases/maxloc_array_to_busy_neighbour: exports = '-Wl,--export-dynamic-symbol=process_vm_*'
 
-built/route_check.so: built/support/route_check.o
+built/route_check.so built/yielding_poll.so: built/%.so: built/support/%.o
 	$(AM_V_GEN)$(program_compiler) $(LDFLAGS) -shared $^ -o $@
 
 built/last_release.so: built/support/tsan/last_release.o

@@ -62,10 +62,10 @@ def _asan_runtime(build: Build) -> str:
     return output_of([*component.configured(build, "CC"), "-print-file-name=libasan.so"]).strip()
 
 
-def preloads(build: Build) -> str:
-    """Returns the LD_PRELOAD of a rank: the route check, and what the build needs."""
+def preloads(build: Build, *more: str) -> str:
+    """Returns the LD_PRELOAD of a rank: the route check, what the build needs, and `more`."""
     libraries = [_asan_runtime(build)] if build.variant == "asan" else []
-    libraries.append(str(compiler.preload(build, "route_check")))
+    libraries += [str(compiler.preload(build, name)) for name in ("route_check", *more)]
     if build.variant == "tsan":
         libraries.append(str(compiler.preload(build, "last_release")))
     if component.configured(build, "OSC_RDMA_PRELOAD") == ["yes"]:
@@ -101,8 +101,8 @@ class Launcher:
     def test(self, program: str, run: Callable[[Attempt], None], tier: Tier, *,
              heavy: bool = True, alone: bool = False) -> Test:
         prepare = component.configure if self.overrides.stock else component.install
-        return Test(f"{self.build.name}/{self.setup.name}/{program}", run, tier, heavy,
-                    alone or self.setup.alone, functools.partial(prepare, self.build))
+        return Test(f"{self.build.name}/{self.setup.name}/{program}", run, tier, heavy, alone,
+                    functools.partial(prepare, self.build))
 
     def on_hosts(self, nodes: int) -> list[str]:
         """Returns the words that run a command on the first of that many pretend hosts."""
@@ -166,4 +166,4 @@ class Launcher:
             routes = expected_routes(mca.get("osc_rdma_paths"), self.setup.nic, many_hosts)
             environment[name] = ",".join(map("=".join, {**routes, **job.routes}.items()))
         return {**environment, **SANITIZER_ENVIRONMENT.get(self.build.variant, {}),
-                "LD_PRELOAD": preloads(self.build)}
+                "LD_PRELOAD": preloads(self.build, *self.setup.preloads)}

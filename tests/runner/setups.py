@@ -12,8 +12,8 @@ class Setup:
     nodes: int = 1  # above 1, these are pretend hosts
     nic: str = ""  # the BTL that offers RDMA and atomics, or UCX
     environment: Mapping[str, str] = field(default_factory=dict)
+    preloads: tuple[str, ...] = ()  # from tests/support, for each rank
     slowdown: int = 1  # multiplies time limits
-    alone: bool = False  # its jobs run while no other test does
 
     @property
     def is_strict(self) -> bool:
@@ -64,10 +64,9 @@ SETUPS = {setup.name: setup for setup in (
           environment={"UCX_TLS": "sm,self"}),
     Setup("ofi-shm", _over("self,sm,ofi", opal_common_ofi_provider_include="shm",
                            osc_rdma_paths="rdma"), nic="ofi"),
-    # The provider's threads spin, and beside other jobs a round trip costs a time slice.
     Setup("ofi-sockets", _over("self,sm,tcp,ofi", opal_common_ofi_provider_include="sockets"),
-          nodes=2, nic="ofi", environment={"FI_SOCKETS_PE_WAITTIME": "0"}, slowdown=4,
-          alone=True),
+          nodes=2, nic="ofi", environment={"FI_SOCKETS_PE_WAITTIME": "0"},
+          preloads=("yielding_poll",), slowdown=4),
     *map(_simulated, ("full", "ofi", "uct", "ugni")),
     _simulated("minimal", slowdown=2),  # it reads 2 KiB for each system call
     Setup("sim-hosts", _over("self,sm,tcp,sim", btl_sim_profile="ugni"), nodes=2, nic="sim"),
